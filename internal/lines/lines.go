@@ -1,0 +1,94 @@
+// Package lines reads text as people save it, one meaningful line at a time.
+//
+// The text is UTF-16 if it starts with that byte-order mark. Otherwise its
+// bytes are passed on as they are, valid UTF-8 or not.
+package lines
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	readSize = 64 << 10
+	utf8BOM  = "\ufeff"
+)
+
+// A Scanner yields the lines that are neither blank nor a # comment.
+// It does not allocate per line.
+type Scanner struct {
+	text   *bufio.Scanner
+	limit  int
+	line   []byte
+	number int
+	err    error
+}
+
+// NewScanner returns a Scanner that reads r, and stops with an error at a line
+// of more than limit bytes. Its memory follows the longest line, not the limit.
+func NewScanner(r io.Reader, limit int) *Scanner {
+	// The decoder asks for 4 KiB at a time, too little for a system call.
+	r = transform.NewReader(bufio.NewReaderSize(r, readSize), unicode.BOMOverride(transform.Nop))
+	text := bufio.NewScanner(r)
+	text.Buffer(make([]byte, readSize), limit+len("\r\n"))
+	return &Scanner{text: text, limit: limit}
+}
+
+// Scan moves to the next line. It returns false at the end or on an error.
+func (s *Scanner) Scan() bool {
+	for s.err == nil && s.text.Scan() {
+		if s.text.Err() != nil {
+			break // a failed read has cut this line short
+		}
+		s.number++
+		line := s.text.Bytes()
+		if len(line) > s.limit {
+			s.err = s.tooLong(s.number)
+			break
+		}
+		if s.line = trim(line); len(s.line) > 0 && s.line[0] != '#' {
+			return true
+		}
+	}
+	return false
+}
+
+// trim also drops a byte-order mark, which joining files leaves in mid-text.
+func trim(line []byte) []byte {
+	line = bytes.TrimPrefix(line, []byte(utf8BOM))
+	for len(line) > 0 && (line[0] == ' ' || line[0] == '\t') {
+		line = line[1:]
+	}
+	for len(line) > 0 && line[len(line)-1] == '\r' {
+		line = line[:len(line)-1]
+	}
+	return line
+}
+
+// Bytes returns the line, valid until the next Scan. It is never empty, and has
+// no indent and no line ending. Trailing blanks stay: a file name may end in one.
+func (s *Scanner) Bytes() []byte { return s.line }
+
+// Number returns the line's number, from 1, counting the skipped lines too.
+func (s *Scanner) Number() int { return s.number }
+
+// Err returns what stopped Scan, or nil if that was the end of the text.
+func (s *Scanner) Err() error {
+	switch {
+	case s.err != nil:
+		return s.err
+	case errors.Is(s.text.Err(), bufio.ErrTooLong):
+		return s.tooLong(s.number + 1)
+	}
+	return s.text.Err()
+}
+
+func (s *Scanner) tooLong(number int) error {
+	return fmt.Errorf("line %d: longer than the limit of %d bytes", number, s.limit)
+}
