@@ -1,0 +1,69 @@
+package main
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/spf13/cobra"
+)
+
+func TestEveryCommandHasHelpWithExamples(t *testing.T) {
+	var visit func(*cobra.Command)
+	visit = func(cmd *cobra.Command) {
+		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
+			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
+		}
+		for _, sub := range cmd.Commands() {
+			visit(sub)
+		}
+	}
+	visit(rootCommand(&console{}))
+}
+
+func TestHelpAndVersionGoToStandardOutput(t *testing.T) {
+	sh := newShell(t)
+	for arg, want := range map[string]string{"--help": "Examples:", "--version": "crc32c version "} {
+		if got := sh.ok(arg); !strings.Contains(got, want) {
+			t.Errorf("%s printed %q", arg, got)
+		}
+	}
+}
+
+func TestMisuseFails(t *testing.T) {
+	sh := newShell(t)
+	sh.fails(`unknown command "file.bin"`, "file.bin")
+	sh.fails("unknown flag: --nope (see 'crc32c --help')", "--nope")
+	if got := sh.run(); got.status != 1 || !strings.Contains(got.stderr, "Usage:") {
+		t.Errorf("no command: %+v", got)
+	}
+}
+
+func TestFailedWriteToStandardOutputFails(t *testing.T) {
+	sh := newShell(t)
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer full.Close()
+	cmd := sh.command("--version")
+	cmd.Stdout = full
+	if got, want := sh.finish(cmd), (outcome{"", "crc32c: standard output: no space left on device\n", 1}); got != want {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+}
+
+func TestDisplayedNamesStayText(t *testing.T) {
+	for name, want := range map[string]string{
+		`plain "é" \ 名`: `plain "é" \ 名`,
+		"":              `""`,
+		"a\nb: OK":      `"a\nb: OK"`,
+		"\x1b[2J":       `"\x1b[2J"`,
+		"caf\xe9":       `"caf\xe9"`,
+		"\u202egpj.exe": `"\u202egpj.exe"`,
+	} {
+		if got := display(name); got != want {
+			t.Errorf("display(%q) = %s, want %s", name, got, want)
+		}
+	}
+}

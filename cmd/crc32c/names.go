@@ -1,0 +1,53 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// display returns a file's name for people to read: as it is, or in Go's quotes
+// if it is empty or could move the cursor or forge a line.
+func display(name string) string {
+	if name == "" || printable(name) != name {
+		return strconv.QuoteToGraphic(name)
+	}
+	return name
+}
+
+// printable replaces control characters and invalid UTF-8 with Go's escapes.
+func printable(s string) string {
+	var b strings.Builder
+	for len(s) > 0 {
+		r, size := utf8.DecodeRuneInString(s)
+		if char := s[:size]; strconv.IsGraphic(r) && utf8.ValidString(char) {
+			b.WriteString(char)
+		} else {
+			b.WriteString(strings.Trim(strconv.Quote(char), `"`))
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+// fileError returns "name: cause", or nil if err is nil.
+func fileError(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if name == "-" {
+		name = "standard input"
+	}
+	return fmt.Errorf("%s: %w", display(name), cause(err))
+}
+
+// cause drops the "open NAME:" with which package os starts its errors.
+func cause(err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Error() == err.Error() {
+		return path.Err
+	}
+	return err
+}
