@@ -1,0 +1,117 @@
+package eliasfano
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+	"sync/atomic"
+	"unsafe"
+)
+
+// A Builder encodes a sequence whose shape is known beforehand.
+// The zero value is ready for Reset.
+type Builder struct {
+	Shape
+	words []uint64
+}
+
+// Reset starts a sequence of shape s, reusing the memory of the last.
+func (b *Builder) Reset(s Shape) {
+	b.Shape = s
+	b.words = slices.Grow(b.words[:0], int(s.lists))[:s.lists]
+	clear(b.words)
+}
+
+// Put stores numbers at index first and onward. They must not fall, or pass
+// the shape's last. Calls for disjoint indexes may run concurrently.
+func (b *Builder) Put(first int64, numbers []int64) {
+	if len(numbers) == 0 {
+		return
+	}
+	for k := -first & (GroupSize - 1); k < int64(len(numbers)); k += GroupSize {
+		b.words[(first+k)/GroupSize*sampleWords] = uint64(numbers[k]>>b.width + first + k)
+	}
+	putHigh(b.words[b.high:], numbers, first, b.width)
+	if b.width > 0 {
+		putLow(b.words[b.low:], numbers, first, b.width)
+	}
+}
+
+// putHigh sets the numbers' high bits.
+func putHigh(words []uint64, numbers []int64, first int64, width uint) {
+	position := uint64(numbers[0]>>width + first)
+	shared := position / 64
+	at, word := shared, uint64(0)
+	for k, n := range numbers {
+		position = uint64(n>>(width&63) + first + int64(k))
+		if position/64 != at {
+			store(words, at, shared, word)
+			at, word = position/64, 0
+		}
+		word |= 1 << (position % 64)
+	}
+	atomic.OrUint64(&words[at], word)
+}
+
+// putLow packs the numbers' low bits.
+func putLow(words []uint64, numbers []int64, first int64, width uint) {
+	shared, used := uint64(first)*uint64(width)/64, uint(first)*width%64
+	at, word, mask := shared, uint64(0), uint64(1)<<width-1
+	for _, n := range numbers {
+		low := uint64(n) & mask
+		word |= low << (used & 63)
+		if used += width; used >= 64 {
+			store(words, at, shared, word)
+			used -= 64
+			at, word = at+1, low>>((width-used)&63)
+		}
+	}
+	atomic.OrUint64(&words[at], word)
+}
+
+// store writes a word. Only the first and last that a Put touches can hold
+// bits of another, so only those need the cost of an atomic operation.
+func store(words []uint64, at, shared, word uint64) {
+	if at == shared {
+		atomic.OrUint64(&words[at], word)
+	} else {
+		words[at] = word
+	}
+}
+
+// Finish returns the encoding, once every number has been Put. The bytes are
+// valid until Reset, which must be the next call.
+func (b *Builder) Finish() []byte {
+	b.words[b.groups()*sampleWords] = uint64(b.highBits)
+	var lists uint64
+	for at := int64(0); at < b.groups()*sampleWords; at += sampleWords {
+		if from, to := b.words[at], b.words[at+sampleWords]; to-from >= sparseSpan {
+			b.list(from, to)
+			lists++
+		}
+		b.words[at+sampleWords+1] = lists
+	}
+	encoding := unsafe.Slice((*byte)(unsafe.Pointer(&b.words[0])), 8*len(b.words))
+	if bigEndian := binary.NativeEndian.Uint16([]byte{0, 1}) == 1; bigEndian {
+		for i, word := range b.words {
+			b.words[i] = bits.ReverseBytes64(word)
+		}
+	}
+	return encoding
+}
+
+// list appends the positions of the high bits in [from, to), padded with zeros
+// to a whole group.
+func (b *Builder) list(from, to uint64) {
+	var list [GroupSize]uint64
+	for k := 0; from < to; {
+		word := b.words[b.high+int64(from/64)] >> (from % 64)
+		if word == 0 {
+			from += 64 - from%64
+		} else if from += uint64(bits.TrailingZeros64(word)); from < to {
+			list[k] = from
+			k, from = k+1, from+1
+		}
+	}
+	b.words = append(b.words, list[:]...)
+}
