@@ -1,0 +1,227 @@
+package envelope
+
+import (
+	"fmt"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/internal/blocks"
+	"github.com/crc32c/crc32c/internal/multisha"
+)
+
+// A Reservation is a section of known length. Any number of goroutines may fill it
+// at once, at any offsets, as long as each byte is written exactly once.
+type Reservation section
+
+// WriteAt writes p at off in the section, and does all the checksumming and hashing
+// that this allows on the calling goroutine. Pieces of 128 KiB or more are fastest.
+func (r *Reservation) WriteAt(p []byte, off int64) (int, error) {
+	if off < 0 || int64(len(p)) > r.size-off {
+		return 0, r.writer.fail(fmt.Errorf("envelope: %d bytes at offset %d are outside section %d, of %d bytes",
+			len(p), off, r.index, r.size))
+	}
+	if err := (*section)(r).put(p, off); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// Window returns the memory that the n bytes at off belong in. Bytes produced there
+// and then passed to WriteAt are not copied. The window is valid until the next call
+// of one of the Writer's methods. It is nil if the envelope is a file, or if the
+// range is not within the section.
+func (r *Reservation) Window(off, n int64) []byte {
+	if off < 0 || n < 0 || n > r.size-off || r.writer.err() != nil {
+		return nil
+	}
+	return r.writer.out.window(r.start+off, n)
+}
+
+// A section is one being written, whether streamed or reserved.
+type section struct {
+	writer      *Writer
+	index       int
+	start, size int64
+
+	mu      sync.Mutex
+	pages   []*page           // made on demand, so that a block never moves
+	partial map[int64][]piece // by block number: what has arrived of the blocks begun
+}
+
+const pageBlocks = 64
+
+type page [pageBlocks]block
+
+// A block is what the trailer needs to know about one.
+type block struct {
+	digest multisha.Digest
+	crc    uint32
+	taken  bool // whether all of its bytes have arrived
+}
+
+// A piece is the bytes from one offset of a section to another, within one block.
+type piece struct {
+	from, to int64
+	crc      uint32
+}
+
+// put writes p at off. It is safe for concurrent use, and records its error.
+func (s *section) put(p []byte, off int64) error {
+	err := s.writer.err()
+	for n := 0; len(p) > 0 && err == nil; p, off = p[n:], off+int64(n) {
+		if lead := int(off % blocks.Size); lead > 0 || len(p) < blocks.Size {
+			n = min(len(p), blocks.Size-lead)
+			err = s.putPiece(p[:n], off)
+		} else {
+			n = min(len(p)-len(p)%blocks.Size, blocks.TileSize)
+			err = s.putBlocks(p[:n], off)
+		}
+	}
+	return s.writer.fail(err)
+}
+
+// putBlocks writes at most a tile of whole blocks.
+func (s *section) putBlocks(p []byte, off int64) error {
+	w, count := s.writer, len(p)/blocks.Size
+	var taken [multisha.Lanes]*block
+	if err := s.take(taken[:count], off/blocks.Size); err != nil {
+		return err
+	}
+	var jobs [multisha.Lanes]multisha.Job
+	for i, b := range taken[:count] {
+		jobs[i] = multisha.Job{Message: p[i*blocks.Size:][:blocks.Size], Digest: &b.digest}
+	}
+	// Hashing goes first, being slow enough to hide the wait for memory.
+	if w.hashing && count == len(jobs) {
+		multisha.Sum(jobs[:])
+	}
+	for i, job := range jobs[:count] {
+		at := s.start + off + int64(i)*blocks.Size
+		taken[i].crc = w.out.copyAndSum(job.Message, at)
+		if w.hashing && count < len(jobs) {
+			w.queue.add(w.out.keep(job.Message, at), job.Digest)
+		}
+	}
+	return w.out.writeFile(p, s.start+off)
+}
+
+// take claims the blocks from number first on, and returns them in taken.
+func (s *section) take(taken []*block, first int64) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for i := range taken {
+		number := first + int64(i)
+		b := s.block(number)
+		if b.taken || s.partial[number] != nil {
+			return s.overlap(number)
+		}
+		b.taken, taken[i] = true, b
+	}
+	return nil
+}
+
+// putPiece writes part of a block. Whoever writes the last part completes the block.
+func (s *section) putPiece(p []byte, off int64) error {
+	out := &s.writer.out
+	crc := out.copyAndSum(p, s.start+off)
+	if err := out.writeFile(p, s.start+off); err != nil {
+		return err
+	}
+	b, err := s.join(piece{off, off + int64(len(p)), crc})
+	if b == nil {
+		return err
+	}
+	return s.hashWritten(b, off-off%blocks.Size, blocks.Size)
+}
+
+// join adds p to the pieces of its block, merging it with its neighbours. It returns
+// the block if that makes it whole.
+func (s *section) join(p piece) (*block, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	number := p.from / blocks.Size
+	b, pieces := s.block(number), s.partial[number]
+	i := sort.Search(len(pieces), func(i int) bool { return pieces[i].to > p.from })
+	if b.taken || i < len(pieces) && pieces[i].from < p.to {
+		return nil, s.overlap(number)
+	}
+	j := i
+	if i > 0 && pieces[i-1].to == p.from {
+		i, p = i-1, pieces[i-1].then(p)
+	}
+	if j < len(pieces) && pieces[j].from == p.to {
+		j, p = j+1, p.then(pieces[j])
+	}
+	if p.to-p.from == blocks.Size {
+		delete(s.partial, number)
+		b.crc, b.taken = p.crc, true
+		return b, nil
+	}
+	if s.partial == nil {
+		s.partial = map[int64][]piece{}
+	}
+	s.partial[number] = slices.Replace(pieces, i, j, p)
+	return nil, nil
+}
+
+func (p piece) then(next piece) piece {
+	return piece{p.from, next.to, crc32c.Combine(p.crc, next.crc, next.to-next.from)}
+}
+
+// hashWritten queues the block b, of n bytes at off, that arrived in pieces.
+func (s *section) hashWritten(b *block, off, n int64) error {
+	w := s.writer
+	if !w.hashing {
+		return nil
+	}
+	kept, err := w.out.readBack(s.start+off, n, b.crc)
+	if err == nil {
+		w.queue.add(kept, &b.digest)
+	}
+	return err
+}
+
+// finish completes a short last block, and checks that no byte is missing.
+func (s *section) finish() error {
+	last, short := s.size/blocks.Size, s.size%blocks.Size
+	if pieces := s.partial[last]; len(pieces) == 1 && pieces[0].to-pieces[0].from == short {
+		b := s.block(last)
+		b.crc, b.taken = pieces[0].crc, true
+		if err := s.hashWritten(b, s.size-short, short); err != nil {
+			return err
+		}
+	}
+	for number := range blocks.Count(s.size) {
+		if !s.block(number).taken {
+			return fmt.Errorf("envelope: section %d was not written in full: the block at offset %d lacks bytes", s.index, number*blocks.Size)
+		}
+	}
+	return nil
+}
+
+// block returns the block with the given number. The caller has s to itself.
+func (s *section) block(number int64) *block {
+	i := int(number / pageBlocks)
+	if i >= len(s.pages) {
+		s.pages = append(s.pages, make([]*page, i+1-len(s.pages))...)
+	}
+	if s.pages[i] == nil {
+		s.pages[i] = new(page)
+	}
+	return &s.pages[i][number%pageBlocks]
+}
+
+// all yields the blocks of a finished section in order.
+func (s *section) all(yield func(*block) bool) {
+	for number := range blocks.Count(s.size) {
+		if !yield(s.block(number)) {
+			return
+		}
+	}
+}
+
+func (s *section) overlap(number int64) error {
+	return fmt.Errorf("envelope: bytes of section %d were written twice, in the block at offset %d", s.index, number*blocks.Size)
+}

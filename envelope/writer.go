@@ -1,0 +1,255 @@
+package envelope
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
+	"sync/atomic"
+
+	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/internal/blocks"
+	"github.com/crc32c/crc32c/internal/durable"
+	"github.com/crc32c/crc32c/internal/multisha"
+)
+
+// Options say how to write an envelope. The zero value is a good default.
+type Options struct {
+	// Kind tells readers what the sections hold, in at most [MaxKind] bytes.
+	Kind string
+
+	// NoIdentity leaves out the identity, which is most of the cost of sealing.
+	NoIdentity bool
+
+	// Replace lets [Create] replace a regular file. The new file gets no permission
+	// that the old one lacked.
+	Replace bool
+
+	// Perm is the permissions of the file, before the umask. Zero means 0o666.
+	Perm fs.FileMode
+}
+
+// A Writer writes one envelope. Its sections are streamed with [Writer.Write], or
+// set aside with [Writer.Reserve] for several goroutines to fill; the file is the
+// same either way. The first error is final, and Seal returns it too.
+//
+// A Writer's own methods are for one goroutine at a time, and those that begin a
+// section, write, seal or close must not overlap with the use of a [Reservation].
+type Writer struct {
+	out      output
+	kind     string
+	metadata []byte
+	hashing  bool
+	sections []*section
+	stream   stream
+	queue    hashQueue
+	sealed   []byte
+	failure  atomic.Pointer[error]
+}
+
+// Create starts an envelope that [Writer.Seal] will publish as the named file.
+// Until then nothing has that name. Defer [Writer.Close], to clean up after an error.
+//
+// On Linux a process that is killed leaves nothing behind. Where the file system
+// has no unnamed files it leaves .crc32c-*.tmp in the same folder, which is safe to remove.
+func Create(name string, options Options) (*Writer, error) {
+	return create(durable.OS, name, options)
+}
+
+func create(system durable.System, name string, options Options) (*Writer, error) {
+	w := NewWriter(nil, options)
+	err := w.err()
+	if err == nil {
+		w.out.file, err = durable.Create(system, name, durable.Options{Replace: options.Replace, Perm: options.Perm})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+// NewWriter starts an envelope in memory, which [Writer.Bytes] returns once it is
+// sealed. It overwrites buf up to its capacity, and allocates if that is too little.
+// A buf may be nil. For n bytes in a few sections, n + n/4096 + 1024 is enough,
+// plus the kind and the metadata.
+func NewWriter(buf []byte, options Options) *Writer {
+	w := &Writer{out: output{memory: buf[:cap(buf)]}, kind: options.Kind, hashing: !options.NoIdentity}
+	w.limit("bytes of kind", int64(len(options.Kind)), MaxKind)
+	return w
+}
+
+// SetMetadata sets the metadata to a copy of p, at any time before Seal. More than
+// [MaxMetadata] bytes make the Writer fail.
+func (w *Writer) SetMetadata(p []byte) {
+	if w.limit("bytes of metadata", int64(len(p)), MaxMetadata) {
+		w.metadata = bytes.Clone(p)
+	}
+}
+
+// Reserve adds a section of n bytes, to be filled through the [Reservation].
+func (w *Writer) Reserve(n int64) (*Reservation, error) {
+	if n < 0 {
+		return nil, w.fail(fmt.Errorf("envelope: negative section length %d", n))
+	}
+	s, err := w.addSection()
+	if err == nil {
+		err = w.extend(s, n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return (*Reservation)(s), nil
+}
+
+// addSection ends the section being streamed, if any, and adds an empty one.
+func (w *Writer) addSection() (*section, error) {
+	w.endStream()
+	w.limit("sections", int64(len(w.sections)+1), MaxSections)
+	if err := w.err(); err != nil {
+		return nil, err
+	}
+	s := &section{writer: w, index: len(w.sections), start: align(w.end())}
+	w.sections = append(w.sections, s)
+	return s, nil
+}
+
+// extend makes the last section longer by n bytes.
+func (w *Writer) extend(s *section, n int64) error {
+	if !w.limit("bytes", s.start+s.size+min(n, MaxSize), MaxSize) {
+		return w.err()
+	}
+	s.size += n
+	return w.makeRoom(w.end())
+}
+
+// end returns the offset of the end of the last section.
+func (w *Writer) end() int64 {
+	if len(w.sections) == 0 {
+		return int64(len(magic))
+	}
+	last := w.sections[len(w.sections)-1]
+	return last.start + last.size
+}
+
+// makeRoom sees to it that the output can hold size bytes.
+func (w *Writer) makeRoom(size int64) error {
+	if w.out.fits(size) {
+		return nil
+	}
+	w.stream.busy.Wait()
+	return w.fail(w.out.grow(size))
+}
+
+// Seal completes the envelope. A file is then durable under its name: it has been
+// synced, named, and its folder synced. After an error nothing has been published,
+// unless the error is [ErrNotDurable], which comes with a valid Receipt.
+func (w *Writer) Seal() (Receipt, error) {
+	defer w.Close() //nolint:errcheck // it has work only after an error, which says more
+	if len(w.sections) == 0 {
+		w.BeginSection()
+	}
+	w.endStream()
+	if err := w.err(); err != nil {
+		return Receipt{}, err
+	}
+	receipt, err := w.finish()
+	if err != nil {
+		return Receipt{}, err
+	}
+	if w.out.file == nil {
+		w.sealed = w.out.memory[:receipt.Size]
+	} else if err = w.out.file.Publish(); err != nil && !errors.Is(err, ErrNotDurable) {
+		return Receipt{}, err
+	}
+	return receipt, err
+}
+
+// finish writes all that is outside the sections.
+func (w *Writer) finish() (Receipt, error) {
+	d := description{kind: w.kind, metadata: w.metadata, lengths: make([]int64, len(w.sections))}
+	var count int64
+	for i, s := range w.sections {
+		if err := s.finish(); err != nil {
+			return Receipt{}, err
+		}
+		d.lengths[i], count = s.size, count+blocks.Count(s.size)
+	}
+
+	var receipt Receipt
+	tail := d.append(make([]byte, 0, 128+8*len(d.lengths)+len(d.kind)+len(d.metadata)+4*int(count)))
+	for _, s := range w.sections {
+		for block := range s.all {
+			tail = le.AppendUint32(tail, block.crc)
+		}
+	}
+	table := tail[len(tail)-4*int(count):]
+	var features uint32
+	if w.hashing {
+		receipt.Identity = w.identity(&d)
+		tail, features = append(tail, receipt.Identity[:]...), featureIdentity
+	}
+	tail = appendFooter(tail, features)
+
+	start := align(w.end())
+	receipt.Size, receipt.CRC32C = start+int64(len(tail)), crc32c.Update(bodyCRC(d.lengths, table), tail)
+	if err := w.makeRoom(receipt.Size); err != nil {
+		return Receipt{}, err
+	}
+	for _, s := range w.sections {
+		end := s.start + s.size
+		clear(w.out.window(end, align(end)-end)) // in a file, what was skipped is zero already
+	}
+	return receipt, cmp.Or(w.out.write(header, 0), w.out.write(tail, start))
+}
+
+func (w *Writer) identity(d *description) Identity {
+	w.queue.drain()
+	h := multisha.New()
+	h.Write(d.identityPrefix())
+	for _, s := range w.sections {
+		for block := range s.all {
+			h.Write(block.digest[:])
+		}
+	}
+	return Identity(h.Sum(nil))
+}
+
+// Bytes returns the envelope that a Writer from [NewWriter] has sealed, or else nil.
+func (w *Writer) Bytes() []byte { return w.sealed }
+
+// Close abandons the envelope, leaving no file. After Seal it does nothing.
+func (w *Writer) Close() error {
+	w.failure.CompareAndSwap(nil, &errClosed)
+	w.endStream()
+	if w.out.file == nil {
+		return nil
+	}
+	return w.out.file.Close()
+}
+
+var errClosed = fmt.Errorf("envelope: %w", fs.ErrClosed)
+
+// err returns the first error.
+func (w *Writer) err() error {
+	if first := w.failure.Load(); first != nil {
+		return *first
+	}
+	return nil
+}
+
+// fail records err, if it is the first, and returns it.
+func (w *Writer) fail(err error) error {
+	if err != nil {
+		w.failure.CompareAndSwap(nil, new(err))
+	}
+	return err
+}
+
+// limit reports whether n is within a limit of the format, and fails the Writer if not.
+func (w *Writer) limit(what string, n, most int64) bool {
+	if n > most {
+		_ = w.fail(fmt.Errorf("envelope: more than %d %s", most, what))
+	}
+	return n <= most
+}

@@ -1,0 +1,35 @@
+package durable
+
+import (
+	"io/fs"
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+)
+
+func (osSystem) CreateUnnamed(dir string, perm fs.FileMode) (Handle, error) {
+	f, err := os.OpenFile(dir, os.O_RDWR|unix.O_TMPFILE, perm)
+	if err != nil {
+		return nil, unsupportedIf(err, unix.EISDIR, unix.EINVAL)
+	}
+	return f, nil
+}
+
+func (osSystem) LinkUnnamed(h Handle, name string) error {
+	old := "/proc/self/fd/" + strconv.Itoa(descriptor(h))
+	err := unix.Linkat(unix.AT_FDCWD, old, unix.AT_FDCWD, name, unix.AT_SYMLINK_FOLLOW)
+	return unsupportedIf(err, unix.EPERM, unix.EACCES, unix.EXDEV, unix.ENOENT) // the last, if there is no /proc
+}
+
+func (osSystem) RenameNew(old, name string) error {
+	err := unix.Renameat2(unix.AT_FDCWD, old, unix.AT_FDCWD, name, unix.RENAME_NOREPLACE)
+	return unsupportedIf(err, unix.EINVAL, unix.EPERM)
+}
+
+func (osSystem) StartWriteback(h Handle) {
+	// This does not wait, so any error of the disk is left for the sync to report.
+	_ = unix.SyncFileRange(descriptor(h), 0, 0, unix.SYNC_FILE_RANGE_WRITE)
+}
+
+func descriptor(h Handle) int { return int(h.(*os.File).Fd()) }
