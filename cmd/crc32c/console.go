@@ -78,6 +78,9 @@ func (c *console) Write(p []byte) (int, error) {
 	return n, nil
 }
 
+// print writes to standard output.
+func (c *console) print(text string) { _, _ = c.Write([]byte(text)) }
+
 // printf writes to standard output. Names go through [display] first.
 func (c *console) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(c, format, args...)

@@ -91,6 +91,19 @@ func (in *input) close() {
 	}
 }
 
+// regularSize returns the size of the named file, or of standard input for "-".
+// It is 0 for anything but a regular file.
+func regularSize(name string) int64 {
+	info, err := os.Stat(name)
+	if name == "-" {
+		info, err = os.Stdin.Stat()
+	}
+	if err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	return info.Size()
+}
+
 // An output is the -o and --force flags of a command that writes a file.
 type output struct {
 	path  string

@@ -12,6 +12,7 @@ import (
 func main() {
 	c := newConsole()
 	go c.watch()
+	warnOfUnknownKernel(c)
 	c.fail(rootCommand(c).ExecuteContext(c.ctx))
 	c.exit()
 }
@@ -31,7 +32,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetOut(c)
 	root.SetFlagErrorFunc(usageError)
 
-	// checksums
+	root.AddCommand(sumCommand(c), combineCommand(c), kernelsCommand(c))
 
 	// envelopes
 

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
+	"iter"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -33,6 +34,21 @@ func newProgress(visible bool) *progress {
 
 // expect adds n bytes to the job. Without it the bar shows no time left.
 func (p *progress) expect(n int64) { p.total.Add(n) }
+
+// survey expects the sum of sizes, which may be slow to find. It does so in the
+// background, and only for a job that lasts long enough to need a bar.
+func (p *progress) survey(sizes iter.Seq[int64]) {
+	if !p.visible {
+		return
+	}
+	time.AfterFunc(tick/2, func() {
+		var total int64
+		for size := range sizes {
+			total += size
+		}
+		p.expect(total)
+	})
+}
 
 // add counts n bytes as done.
 func (p *progress) add(n int64) { p.done.Add(n) }

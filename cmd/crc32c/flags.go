@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"math"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
+
+// A byteCount is a flag's number of bytes, with or without a binary unit.
+type byteCount int64
+
+func (b *byteCount) Type() string { return "SIZE" }
+
+func (b *byteCount) String() string { return strconv.FormatInt(max(int64(*b), 0), 10) }
+
+func (b *byteCount) Set(text string) error {
+	text = strings.ToUpper(strings.TrimSpace(text))
+	unit := strings.TrimLeft(text, "0123456789")
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, unit), 10, 64)
+	shift := 0
+	switch unit = strings.TrimSpace(unit); unit {
+	case "", "B":
+	case "K", "M", "G", "T", "KIB", "MIB", "GIB", "TIB":
+		shift = 10 * (1 + strings.IndexByte("KMGT", unit[0]))
+	case "KB", "MB", "GB", "TB": // powers of 1024 to the AWS CLI, of 1000 to coreutils
+		return errors.New("ambiguous unit: write " + unit[:1] + "iB, or the number of bytes")
+	default:
+		err = strconv.ErrSyntax
+	}
+	if err != nil || n > math.MaxInt64>>shift {
+		return errors.New("want a whole number of bytes below 2^63, such as 4096 or 8MiB")
+	}
+	*b = byteCount(n << shift)
+	return nil
+}
+
+const (
+	// Each job holds up to two buffers of 256 KiB, so those of the default take 16 MiB.
+	mostDefaultJobs = 32
+	mostJobs        = 1024
+)
+
+// A jobCount is the -j flag: how many reads are under way at once.
+type jobCount int
+
+func (j *jobCount) addFlag(cmd *cobra.Command) {
+	cmd.Flags().VarP(j, "jobs", "j", "read with `N` workers (default: one per core)")
+}
+
+func (j *jobCount) Type() string { return "N" }
+
+func (j *jobCount) String() string { return strconv.Itoa(int(*j)) }
+
+func (j *jobCount) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 || n > mostJobs {
+		return errors.New("want a number from 1 to " + strconv.Itoa(mostJobs))
+	}
+	*j = jobCount(n)
+	return nil
+}
+
+// apply returns the number of workers, and makes it hold within one file too.
+func (j *jobCount) apply() int {
+	n := int(*j)
+	if n == 0 {
+		n = min(runtime.GOMAXPROCS(0), mostDefaultJobs)
+	}
+	runtime.GOMAXPROCS(n)
+	return n
+}
