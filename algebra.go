@@ -45,7 +45,7 @@ func checkLength(call string, n int64) {
 func shift(register, n uint32) uint32 {
 	for place := 0; n != 0; place, n = place+1, n>>8 {
 		if digit := uint8(n); digit != 0 {
-			register = multiply(register, powers[place][digit])
+			register = carry(register, digitFactors[place][digit])
 		}
 	}
 	return register

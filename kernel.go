@@ -1,11 +1,21 @@
 package crc32c
 
+import (
+	"os"
+
+	"github.com/crc32c/crc32c/internal/dispatch"
+)
+
+var (
+	host = dispatch.Host()
+
+	// kernel is the number that the assembly branches on.
+	kernel = host.Choose(os.Getenv("CRC32C_KERNEL"))
+)
+
 // Kernel returns the name of the kernel chosen at init.
-func Kernel() string { return "portable" }
+func Kernel() string { return dispatch.Table(host.Arch)[kernel].Name }
 
-// Kernels returns the names of all kernels that this CPU and build can run.
-func Kernels() []string { return []string{"portable"} }
-
-func update(crc uint32, p []byte) uint32 { return updatePortable(crc, p) }
-
-func multiply(a, b uint32) uint32 { return multiplyPortable(a, b) }
+// Kernels returns the names of all kernels that this CPU and build can run,
+// starting with "portable".
+func Kernels() []string { return host.Runnable() }

@@ -1,0 +1,167 @@
+package crc
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/crc32c/crc32c/gen/asm"
+)
+
+// This file has the vector half of the amd64 target, for all three widths.
+
+// spell picks an instruction's name for 16-byte SSE, 32-byte VEX or 64-byte EVEX code.
+func (t *amd64) spell(sse, vex, evex string) string {
+	return map[int]string{16: sse, 32: vex, 64: evex}[t.width]
+}
+
+// xmm and ymm return the low 16 and 32 bytes of a vector register.
+func xmm(v operand) operand { return "X" + v[1:] }
+func ymm(v operand) operand { return "Y" + v[1:] }
+
+func inMemory(v operand) bool { return strings.Contains(string(v), "(") }
+
+func (t *amd64) move(dst, src operand) {
+	if dst != src {
+		t.Op(t.spell("MOVOU", "VMOVDQU", "VMOVDQU64"), src, dst)
+	}
+}
+
+func (t *amd64) hold(v operand) operand {
+	if !inMemory(v) {
+		return v
+	}
+	dst := t.vectors.Take()
+	t.move(dst, v)
+	return dst
+}
+
+func (t *amd64) widen(value operand) operand {
+	dst := t.vectors.Take()
+	t.Op(t.spell("MOVL", "VMOVD", "VMOVD"), value, xmm(dst))
+	return dst
+}
+
+func (t *amd64) add(dst, v operand) { t.xor(dst, v) }
+
+// xor XORs one or two vectors into dst. The first may be in memory.
+func (t *amd64) xor(dst operand, vectors ...operand) {
+	defer t.scope()()
+	if t.width == 64 && len(vectors) == 2 {
+		t.Op("VPTERNLOGQ", "$0x96", vectors[0], vectors[1], dst)
+		return
+	}
+	for _, v := range vectors {
+		if t.width == 16 {
+			t.Op("PXOR", t.hold(v), dst) // SSE faults on an unaligned operand
+		} else {
+			t.Op(t.spell("", "VPXOR", "VPXORQ"), v, dst, dst)
+		}
+	}
+}
+
+// multiply sets dst to the products of the low or the high words of a and b.
+func (t *amd64) multiply(dst, a, b operand, high bool) {
+	halves := map[bool]operand{false: "$0x00", true: "$0x11"}[high]
+	if t.width == 16 {
+		t.move(dst, a)
+		t.Op("PCLMULQDQ", halves, b, dst)
+		return
+	}
+	t.Op("VPCLMULQDQ", halves, b, a, dst)
+}
+
+func (t *amd64) point(name string, words []uint64, offset int) {
+	t.Op("LEAQ", t.Data(name, words, offset), t.table)
+}
+
+func (t *amd64) rows(offset, _ int) []operand { return []operand{asm.At(t.ptr, offset)} }
+
+func (t *amd64) factors(offset, _ int) []operand {
+	if t.index != "" {
+		return []operand{asm.At(t.table, offset) + "(" + t.index + "*1)"}
+	}
+	return []operand{asm.At(t.table, offset)}
+}
+
+func (t *amd64) load(dst []operand, offset int) { t.move(dst[0], asm.At(t.ptr, offset)) }
+
+func (t *amd64) multiplyAdd(dst, v, factors, addend operand) {
+	defer t.scope()()
+	v, factors = t.hold(v), t.hold(factors)
+	high := t.vectors.Take()
+	t.multiply(high, v, factors, true)
+	t.multiply(v, v, factors, false)
+	switch addend {
+	case dst:
+		t.xor(dst, high, v)
+	case "":
+		t.move(dst, v)
+		t.xor(dst, high)
+	default:
+		t.move(dst, v)
+		t.xor(dst, addend, high)
+	}
+}
+
+func (t *amd64) matrix(offset int) operand {
+	dst := t.vectors.Take()
+	t.Op("VPBROADCASTQ", asm.At(t.table, offset), dst)
+	return dst
+}
+
+func (t *amd64) affineAdd(dst operand, terms []term, addends []operand) {
+	defer t.scope()()
+	for i, term := range terms {
+		image := dst
+		if i > 0 {
+			image = t.vectors.Take()
+			addends = append(addends, image)
+		}
+		t.Op("VGF2P8AFFINEQB", "$0", term.constant, term.vector, image)
+	}
+	for pair := range slices.Chunk(addends, 2) {
+		t.xor(dst, pair...)
+	}
+}
+
+func (t *amd64) carrySeed(sum operand) {
+	t.Op("LEAQ", "·lengthFactors(SB)", t.table)
+	t.product(sum, t.crc, asm.At(t.table, 0)+"("+t.length+"*4)")
+}
+
+// product sets the vector dst to the carry-less product of two 32-bit values.
+func (t *amd64) product(dst, a, b operand) {
+	defer t.scope()()
+	t.multiply(xmm(dst), xmm(t.widen(a)), xmm(t.widen(b)), false)
+}
+
+func (t *amd64) reduce(sum operand) {
+	defer t.scope()()
+	half, low, high := t.vectors.Take(), t.scalars.Take(), t.scalars.Take()
+	if t.width == 64 {
+		t.Op("VEXTRACTI64X4", "$1", sum, ymm(half))
+		t.xor(ymm(sum), ymm(half))
+	}
+	if t.width >= 32 {
+		t.Op(t.spell("", "VEXTRACTI128", "VEXTRACTI32X4"), "$1", ymm(sum), xmm(half))
+		t.xor(xmm(sum), xmm(half))
+	}
+	t.Op(t.spell("MOVQ", "VMOVQ", "VMOVQ"), xmm(sum), low)
+	t.Op(t.spell("PEXTRD", "VPEXTRD", "VPEXTRD"), "$2", xmm(sum), high)
+	if t.width >= 32 {
+		t.Op("VZEROUPPER")
+	}
+	t.Op("XORL", "CX", "CX")
+	t.Op("CRC32Q", low, "CX")
+	t.Op("XORL", high, t.crc)
+	t.Op("XORL", "CX", t.crc)
+}
+
+func (t *amd64) carryArgs() {
+	sum := t.vectors.Take()
+	t.product(sum, "register+0(FP)", "factor+4(FP)")
+	t.Op("XORL", t.crc, t.crc)
+	t.reduce(sum)
+	t.Op("MOVL", t.crc, "ret+8(FP)")
+	t.Op("RET")
+}

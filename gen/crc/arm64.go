@@ -1,0 +1,260 @@
+package crc
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/crc32c/crc32c/gen/asm"
+	"github.com/crc32c/crc32c/internal/dispatch"
+)
+
+// arm64 is the target for 64-bit Arm.
+type arm64 struct{ machine }
+
+func newARM64(f *asm.File, features dispatch.Features) target {
+	// The linker may use R16 and R17, and Go reserves R18 and R27 to R30.
+	t := &arm64{machine{
+		File: f, features: features, crc: "R0", ptr: "R1", length: "R2", table: "R3", batch: 2, pair: 2,
+		scalars: asm.NewPool(asm.Numbered("R", 4, 15)...),
+		vectors: asm.NewPool(asm.Numbered("V", 0, 31)...),
+	}}
+	if features.Has(dispatch.PMULL) {
+		t.width = 16
+	}
+	t.gate(func(op string, _ []operand) (dispatch.Features, bool) { return listed(arm64Features, op) })
+	return t
+}
+
+var arm64Features = map[dispatch.Features]string{
+	0: "ADD AND BEQ BHS BLO BNE CBZ CMP EORW JMP LDP LDP.P LSR MOVBU MOVBU.P MOVD MOVD.P MOVHU.P MOVW MOVWU MOVWU.P " +
+		"MSUB MUL MVNW NEG PCALIGN RET SUB SUBS TBZ UBFX",
+	dispatch.CRC32: "CRC32CB CRC32CH CRC32CW CRC32CX",
+	dispatch.PMULL: "FLDPQ FMOVD FMOVQ FMOVS VEOR VMOV VPMULL VPMULL2",
+	dispatch.SHA3:  "VEOR3",
+}
+
+// asFloat returns a vector register's name for loads and moves.
+func asFloat(v operand) operand { return "F" + v[1:] }
+
+func both(a, b operand) operand { return "(" + a + ", " + b + ")" }
+
+// reach returns an address for a load of a pair of registers of the given size.
+// Out of its range, the assembler would quietly add instructions that use R27.
+func reach(base operand, offset, size int) operand {
+	if offset%size != 0 || offset < -64*size || offset >= 64*size {
+		panic(fmt.Sprintf("a pair of %d-byte registers cannot be loaded from offset %d", size, offset))
+	}
+	return asm.At(base, offset)
+}
+
+func (t *arm64) loadArgs() {
+	t.Op("MOVWU", "crc+0(FP)", t.crc)
+	t.Op("LDP", "p_base+8(FP)", both(t.ptr, t.length))
+	t.Op("MVNW", t.crc, t.crc)
+}
+
+func (t *arm64) returnCRC() {
+	t.Op("MVNW", t.crc, t.crc)
+	t.Op("MOVW", t.crc, "ret+32(FP)")
+	t.Op("RET")
+}
+
+func (t *arm64) loadKernel(dst operand) { t.Op("MOVBU", "·kernel(SB)", dst) }
+
+func (t *arm64) jumpIf(register operand, c condition, n int, label operand) {
+	if c == equal && n == 0 {
+		t.Op("CBZ", register, label)
+		return
+	}
+	t.Op("CMP", asm.Imm(n), register)
+	t.Op([]string{below: "BLO", atLeast: "BHS", equal: "BEQ"}[c], label)
+}
+
+func (t *arm64) while(step, reserve int, body func()) {
+	loop, done := t.NewLabel("loop"), t.NewLabel("done")
+	t.Op("SUBS", asm.Imm(step+reserve), t.length)
+	t.Op("BLO", done)
+	t.Op("PCALIGN", "$16")
+	t.Place(loop)
+	body()
+	t.advance(step)
+	t.Op("BHS", loop)
+	t.Place(done)
+	t.Op("ADD", asm.Imm(step+reserve), t.length)
+}
+
+// advance leaves the flags of the length's subtraction.
+func (t *arm64) advance(n int) {
+	t.Op("ADD", asm.Imm(n), t.ptr)
+	t.Op("SUBS", asm.Imm(n), t.length)
+}
+
+func (t *arm64) words(crc operand, offset, n int, fresh bool) {
+	defer t.scope()()
+	words := t.scalars.TakeN(n)
+	if n == 2 {
+		t.Op("LDP", reach(t.ptr, offset, 8), both(words[0], words[1]))
+	} else {
+		t.Op("MOVD", asm.At(t.ptr, offset), words[0])
+	}
+	for i, word := range words {
+		if fresh && i == 0 {
+			t.Op("CRC32CX", word, "ZR", crc)
+		} else {
+			t.Op("CRC32CX", word, crc)
+		}
+	}
+}
+
+func (t *arm64) shiftAdd(crc operand) {
+	defer t.scope()()
+	entries := t.scalars.TakeN(4)
+	for i, entry := range entries {
+		t.Op("UBFX", asm.Imm(8*i), t.crc, "$8", entry)
+		if i > 0 {
+			t.Op("ADD", asm.Imm(256*i), entry)
+		}
+		t.Op("MOVWU", "("+t.table+")("+entry+"<<2)", entry)
+	}
+	for _, entry := range entries[:3] {
+		t.Op("EORW", entry, crc)
+	}
+	t.Op("EORW", entries[3], crc, t.crc)
+}
+
+func (t *arm64) short(limit int) {
+	t.Comment("Sum the last bytes in one chain.")
+	t.chain(t.length, limit)
+}
+
+func (t *arm64) head() {
+	defer t.scope()()
+	count := t.scalars.Take()
+	t.Op("NEG", t.ptr, count)
+	t.Op("AND", asm.Imm(t.width-1), count)
+	t.Op("SUB", count, t.length)
+	t.chain(count, t.width)
+}
+
+// chain feeds count bytes, fewer than limit, to the register, in blocks chosen by
+// the bits of count. It moves ptr, but not length.
+func (t *arm64) chain(count operand, limit int) {
+	defer t.scope()()
+	a, b := t.scalars.Take(), t.scalars.Take()
+	for bit := bits.Len(uint(limit-1)) - 1; bit >= 0; bit-- {
+		size, skip := 1<<bit, t.NewLabel(fmt.Sprint("no", 1<<bit))
+		t.Op("TBZ", asm.Imm(bit), count, skip)
+		if size < 16 {
+			t.Op([]string{"MOVBU.P", "MOVHU.P", "MOVWU.P", "MOVD.P"}[bit], asm.At(t.ptr, size), a)
+			t.Op([]string{"CRC32CB", "CRC32CH", "CRC32CW", "CRC32CX"}[bit], a, t.crc)
+		}
+		for range size / 16 {
+			t.Op("LDP.P", asm.At(t.ptr, 16), both(a, b))
+			t.Op("CRC32CX", a, t.crc)
+			t.Op("CRC32CX", b, t.crc)
+		}
+		t.Place(skip)
+	}
+}
+
+func (t *arm64) eachStripe(stride, size int, _ operand, body func()) {
+	defer t.scope()()
+	stripes, n := t.scalars.Take(), t.scalars.Take()
+	t.Comment("Sum the bytes in front of the whole stripes.")
+	t.Op("MOVD", asm.Imm(reciprocal(stride)), n)
+	t.Op("MUL", n, t.length, stripes)
+	t.Op("LSR", asm.Imm(reciprocalBits), stripes)
+	t.Op("MOVD", asm.Imm(stride), n)
+	t.Op("MSUB", n, t.length, stripes, t.length)
+	t.Op("MOVD", asm.Imm(size), n)
+	t.Op("MSUB", n, t.table, stripes, t.table)
+	t.Op("MOVD", "ZR", t.crc)
+	t.chain(t.length, stride)
+
+	loop := t.NewLabel("stripe")
+	t.Place(loop)
+	body()
+	t.Op("ADD", asm.Imm(stride), t.ptr)
+	t.Op("ADD", asm.Imm(size), t.table)
+	t.Op("SUBS", "$1", stripes)
+	t.Op("BNE", loop)
+}
+
+func (t *arm64) point(name string, words []uint64, offset int) {
+	t.Op("MOVD", "$"+t.Data(name, words, offset), t.table)
+}
+
+func (t *arm64) loadFrom(base operand, dst []operand, offset int) []operand {
+	if len(dst) == 2 {
+		t.Op("FLDPQ", reach(base, offset, 16), both(asFloat(dst[0]), asFloat(dst[1])))
+	} else {
+		t.Op("FMOVQ", reach(base, offset, 16), asFloat(dst[0]))
+	}
+	return dst
+}
+
+func (t *arm64) load(dst []operand, offset int) { t.loadFrom(t.ptr, dst, offset) }
+
+func (t *arm64) rows(offset, n int) []operand { return t.loadFrom(t.ptr, t.vectors.TakeN(n), offset) }
+
+func (t *arm64) factors(offset, n int) []operand {
+	return t.loadFrom(t.table, t.vectors.TakeN(n), offset)
+}
+
+func (t *arm64) hold(v operand) operand { return v }
+
+func (t *arm64) xor(dst, a, b operand) { t.Op("VEOR", a+".B16", b+".B16", dst+".B16") }
+
+func (t *arm64) multiplyAdd(dst, v, factors, addend operand) {
+	defer t.scope()()
+	low := t.vectors.Take()
+	eor3 := addend != "" && t.features.Has(dispatch.SHA3)
+	t.Op("VPMULL", factors+".D1", v+".D1", low+".Q1")
+	if addend != "" && !eor3 {
+		t.xor(low, addend, low) // Apple's cores fuse a PMULL with such an EOR
+	}
+	t.Op("VPMULL2", factors+".D2", v+".D2", v+".Q1")
+	if eor3 {
+		t.Op("VEOR3", addend+".B16", low+".B16", v+".B16", dst+".B16")
+	} else {
+		t.xor(dst, low, v)
+	}
+}
+
+func (t *arm64) widen(value operand) operand {
+	dst := t.vectors.Take()
+	t.Op("FMOVS", value, asFloat(dst))
+	return dst
+}
+
+func (t *arm64) add(dst, v operand) { t.xor(dst, v, dst) }
+
+func (t *arm64) carrySeed(sum operand) {
+	t.Op("MOVD", "$·lengthFactors(SB)", t.table)
+	t.product(sum, t.crc, "("+t.table+")("+t.length+"<<2)")
+}
+
+// product sets the vector dst to the carry-less product of two 32-bit values.
+func (t *arm64) product(dst, a, b operand) {
+	defer t.scope()()
+	t.Op("VPMULL", t.widen(a)+".D1", t.widen(b)+".D1", dst+".Q1")
+}
+
+func (t *arm64) reduce(sum operand) {
+	defer t.scope()()
+	low, high := t.scalars.Take(), t.scalars.Take()
+	t.Op("FMOVD", asFloat(sum), low)
+	t.Op("VMOV", sum+".S[2]", high)
+	t.Op("CRC32CX", low, "ZR", low)
+	t.Op("EORW", high, t.crc)
+	t.Op("EORW", low, t.crc)
+}
+
+func (t *arm64) carryArgs() {
+	sum := t.vectors.Take()
+	t.product(sum, "register+0(FP)", "factor+4(FP)")
+	t.Op("MOVD", "ZR", t.crc)
+	t.reduce(sum)
+	t.Op("MOVW", t.crc, "ret+8(FP)")
+	t.Op("RET")
+}

@@ -1,0 +1,108 @@
+package crc
+
+import (
+	"fmt"
+
+	"github.com/crc32c/crc32c/internal/gf2"
+)
+
+// factor returns the constant for a word that starts d bytes before some end.
+// Their carry-less product stands for the word: its low half as the last eight
+// bytes before that end, and its high half as bits to XOR into the register there.
+//
+// Moving the word to the last place multiplies it by x^(8d-64). A product of
+// bit-reflected numbers lands 31 terms low, which leaves x^(8d-33).
+func factor(d int) gf2.Poly { return gf2.X(8*d - 33) }
+
+// rowFactors returns the factors of a row that starts d bytes before the end.
+func rowFactors(width, d int) []uint64 {
+	factors := make([]uint64, width/8)
+	for i := range factors {
+		factors[i] = uint64(factor(d - 8*i))
+	}
+	return factors
+}
+
+// foldFactors returns the factors that move each 16 bytes of a row d bytes on.
+func foldFactors(width, d int) []uint64 {
+	var factors []uint64
+	for range width / 16 {
+		factors = append(factors, rowFactors(16, d+8)...)
+	}
+	return factors
+}
+
+// affineFold returns four lags of at most maxLag rows that have affineMatrices,
+// and those matrices. About a third of all sets of four have. It takes the one
+// with the longest lags, which gives each product the most time to arrive.
+func affineFold(maxLag int, distance func(lag int) int) (lags []int, matrices []uint64) {
+	// Bit i of set stands for the lag maxLag-i.
+	for set := range uint(1) << maxLag {
+		var lags, distances []int
+		for i := range maxLag {
+			if set>>i&1 != 0 {
+				lags, distances = append(lags, maxLag-i), append(distances, distance(maxLag-i))
+			}
+		}
+		if len(lags) == 4 {
+			if matrices, ok := affineMatrices(distances); ok {
+				return lags, matrices
+			}
+		}
+	}
+	panic(fmt.Sprintf("no affine fold fits in %d rows", maxLag))
+}
+
+// affineMatrices returns one 8×8 bit matrix for each of four distances, such that
+// a byte has the same effect on the CRC as its four images, each XORed into the
+// byte at that distance. For each bit of the byte, that is 32 linear equations
+// in the 32 bits of the images.
+func affineMatrices(distances []int) (matrices []uint64, ok bool) {
+	var basis []gf2.Poly
+	for _, d := range distances {
+		for bit := range 8 {
+			basis = append(basis, gf2.Poly(1<<bit).Times(gf2.X(-8*d)))
+		}
+	}
+	matrices = make([]uint64, len(distances))
+	for in := range 8 {
+		images, ok := gf2.Solve(basis, 1<<in)
+		if !ok {
+			return nil, false
+		}
+		for i := range basis {
+			// In GFNI's encoding, byte 7-out lists the input bits of an output bit.
+			matrices[i/8] |= images >> i & 1 << (8*(7-i%8) + in)
+		}
+	}
+	return matrices, true
+}
+
+// shiftTables returns four tables of 256 registers, two to a little-endian word.
+// The XOR of their entries for a register's bytes is that register, d bytes on.
+func shiftTables(d int) []uint64 {
+	words, power := make([]uint64, 4*256/2), gf2.X(8*d)
+	for i := range 4 * 256 {
+		register := gf2.Poly(i%256) << (8 * (i / 256))
+		words[i/2] |= uint64(register.Times(power)) << (32 * (i % 2))
+	}
+	return words
+}
+
+// barrett returns the bit-reflected polynomial, and its carry-less inverse modulo
+// 2⁶⁴. A word times the inverse is the quotient whose product with the
+// polynomial cancels the word, and leaves its CRC in the high half.
+func barrett() (polynomial, inverse uint64) {
+	polynomial = uint64(gf2.Castagnoli)<<1 | 1
+	for bit, rest := 0, uint64(1); bit < 64; bit++ {
+		if rest>>bit&1 != 0 {
+			inverse, rest = inverse|1<<bit, rest^polynomial<<bit
+		}
+	}
+	return polynomial, inverse
+}
+
+// reciprocalBits is the precision at which a multiply divides any middle length exactly.
+const reciprocalBits = 24
+
+func reciprocal(stride int) int { return (1<<reciprocalBits + stride - 1) / stride }

@@ -1,0 +1,84 @@
+package crc
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/crc32c/crc32c/gen/asm"
+	"github.com/crc32c/crc32c/internal/dispatch"
+)
+
+// An Arch is an architecture that has kernels.
+type Arch struct {
+	name      string
+	newTarget func(*asm.File, dispatch.Features) target
+
+	// Below shortLimit, all hardware kernels share one chain of CRC instructions.
+	shortLimit int
+}
+
+// The architectures that have kernels.
+var (
+	AMD64 = Arch{"amd64", newAMD64, 192}
+	ARM64 = Arch{"arm64", newARM64, 256}
+	S390X = Arch{"s390x", newS390X, 0}
+)
+
+// The bytes of arguments and results of update and carry.
+const updateArgs, carryArgs = 36, 12
+
+// Assembly returns the root package's assembly for a.
+func (a Arch) Assembly() []byte {
+	f, kernels := asm.NewFile(), dispatch.Table(a.name)
+	a.update(f, kernels)
+	for _, k := range kernels[1:] {
+		shape, t := Shapes[k.Name], a.newTarget(f, k.Needs)
+		f.Func(k.Name+"<>", fmt.Sprintf("%s has the shape %+v.", k.Name, shape), 0, updateArgs)
+		plan{shape, t.state(), t}.kernel(a.shortLimit)
+	}
+	a.carry(f, kernels)
+	return f.Bytes()
+}
+
+// update writes the entry point, which sums short input and passes on the rest.
+func (a Arch) update(f *asm.File, kernels []dispatch.Kernel) {
+	t := a.newTarget(f, kernels[1].Needs)
+	m := t.state()
+	f.Func("·update", "func update(crc uint32, p []byte) uint32", 0, updateArgs)
+	portable, longer, inCalls := f.NewLabel("portable"), f.NewLabel("longer"), f.NewLabel("in_calls")
+	number := m.scalars.Take()
+	t.loadKernel(number)
+	t.jumpIf(number, equal, 0, portable)
+	t.loadArgs()
+	if a.shortLimit > 0 {
+		t.jumpIf(m.length, atLeast, a.shortLimit, longer)
+		t.short(a.shortLimit)
+		t.returnCRC()
+		f.Place(longer)
+	}
+	t.jumpIf(m.length, atLeast, maxCall+1, inCalls)
+	for n := len(kernels) - 1; n > 1; n-- {
+		slower := f.NewLabel("below_" + kernels[n].Name)
+		t.jumpIf(number, below, n, slower)
+		f.Op("JMP", operand(kernels[n].Name+"<>(SB)"))
+		f.Place(slower)
+	}
+	f.Op("JMP", operand(kernels[1].Name+"<>(SB)"))
+	f.Place(inCalls)
+	f.Op("JMP", "·updateInCalls(SB)")
+	f.Place(portable)
+	f.Op("JMP", "·updatePortable(SB)")
+}
+
+// carry writes the multiply behind Combine, for the first kernel with vectors and all after it.
+func (a Arch) carry(f *asm.File, kernels []dispatch.Kernel) {
+	first := slices.IndexFunc(kernels, func(k dispatch.Kernel) bool { return Shapes[k.Name].Long.Rows > 0 })
+	t := a.newTarget(f, kernels[first].Needs)
+	f.Func("·carry", "func carry(register, factor uint32) uint32", 0, carryArgs)
+	portable, number := f.NewLabel("portable"), t.state().scalars.Take()
+	t.loadKernel(number)
+	t.jumpIf(number, below, first, portable)
+	t.carryArgs()
+	f.Place(portable)
+	f.Op("JMP", "·carryPortable(SB)")
+}

@@ -1,0 +1,45 @@
+package crc
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/crc32c/crc32c/gen/asm"
+	"github.com/crc32c/crc32c/internal/gf2"
+)
+
+// Tables returns the Go source of the root package's constants. They are static
+// data, so that nothing is built at init and unused pages are never read.
+func Tables() []byte {
+	var src bytes.Buffer
+	fmt.Fprintf(&src, `%s
+package crc32c
+
+// maxCall is the most bytes that one assembly call works on.
+const maxCall = %d
+`, asm.Header, maxCall)
+
+	table := func(name, doc string, rows, columns int, entry func(row, column int) gf2.Poly) {
+		fmt.Fprintf(&src, "\n// %s%s\nvar %[1]s = [%[3]d][%d]uint32{", name, doc, rows, columns)
+		for row := range rows {
+			src.WriteString("{")
+			for column := range columns {
+				separator := " "
+				if column%8 == 0 {
+					separator = "\n\t"
+				}
+				fmt.Fprintf(&src, "%s%#08x,", separator, entry(row, column))
+			}
+			src.WriteString("\n}, ")
+		}
+		src.Truncate(src.Len() - len(", "))
+		src.WriteString("}\n")
+	}
+	table("slicing", "[n][b] is the register after the byte b and then n zero bytes.", 8, 256,
+		func(n, b int) gf2.Poly { return gf2.Poly(b).Times(gf2.X(8 * (n + 1))) })
+	table("digitFactors", "[place][digit] carries a register digit·256^place bytes on.", 4, 256,
+		func(place, digit int) gf2.Poly { return factor(0).Times(gf2.X(8).Pow(uint64(digit) << (8 * place))) })
+	table("lengthFactors", "[0][n] carries a register n bytes on. The assembly reads it.", 1, maxMiddle,
+		func(_, n int) gf2.Poly { return factor(n) })
+	return src.Bytes()
+}

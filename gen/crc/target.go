@@ -1,0 +1,151 @@
+package crc
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/crc32c/crc32c/gen/asm"
+	"github.com/crc32c/crc32c/internal/dispatch"
+)
+
+type operand = asm.Operand
+
+// A machine is the state that the plan and a target share while they write one function.
+type machine struct {
+	*asm.File
+	features         dispatch.Features
+	scalars, vectors *asm.Pool
+
+	crc    operand // the CRC register of the bytes before ptr that no vector holds
+	ptr    operand // the next byte of input
+	length operand // the bytes left
+	table  operand // the constants in use
+
+	width int // bytes in a vector, or 0 if the kernel has none
+	batch int // vectors that one instruction loads
+	pair  int // words that one instruction loads, or 0 without a CRC instruction
+}
+
+// scope returns a function that frees the registers taken from now until its call.
+func (m *machine) scope() (release func()) {
+	releaseScalars, releaseVectors := m.scalars.Scope(), m.vectors.Scope()
+	return func() { releaseScalars(); releaseVectors() }
+}
+
+// prepare does nothing, for the targets that keep no constants in registers.
+func (m *machine) prepare() {}
+
+func (m *machine) state() *machine { return m }
+
+// listed returns the features under which a table lists an instruction.
+func listed(table map[dispatch.Features]string, op string) (dispatch.Features, bool) {
+	for features, ops := range table {
+		if slices.Contains(strings.Fields(ops), op) {
+			return features, true
+		}
+	}
+	return 0, false
+}
+
+// gate makes the file refuse instructions that m's features do not cover.
+// needs returns an instruction's features, or false for one it does not know.
+func (m *machine) gate(needs func(op string, args []operand) (dispatch.Features, bool)) {
+	m.Check = func(op string, args []operand) error {
+		switch features, known := needs(op, args); {
+		case !known:
+			return errors.New("the features that it needs are not listed")
+		case !m.features.Has(features):
+			return errors.New("it needs a feature that the kernel does not")
+		}
+		return nil
+	}
+}
+
+// A target spells the steps of the plan in one instruction set.
+type target interface {
+	state() *machine
+
+	// loadArgs loads the arguments of update, and complements the checksum.
+	loadArgs()
+	// prepare loads the constants that all of a kernel's paths use.
+	prepare()
+	// returnCRC returns the complement of the register from update.
+	returnCRC()
+	// loadKernel loads the number of the kernel in use.
+	loadKernel(dst operand)
+	// jumpIf jumps to label if a register compares so with n, without sign.
+	jumpIf(register operand, c condition, n int, label operand)
+	// while runs body and advances by step, while step+reserve bytes are left.
+	while(step, reserve int, body func())
+	advance(n int)
+
+	// short feeds all that is left, fewer than limit bytes, to the register.
+	short(limit int)
+	// head feeds it the bytes up to the next address that suits the long loop.
+	head()
+	// eachStripe feeds it the bytes that whole stripes leave over, in front, from
+	// a register of zero. Then it runs body on each stripe. table starts at the
+	// end of the constants, of which a stripe has size bytes. A target without a
+	// CRC instruction adds the front to sum instead.
+	eachStripe(stride, size int, sum operand, body func())
+
+	// point sets table to an offset in some constants.
+	point(name string, words []uint64, offset int)
+	// rows and factors return n vectors at an offset from ptr and from table.
+	// They may be memory operands, and last until the end of the caller's scope.
+	rows(offset, n int) []operand
+	factors(offset, n int) []operand
+	// hold returns a register with the value of v, which may be v.
+	hold(v operand) operand
+	// load sets the consecutive registers dst to the rows at an offset from ptr.
+	load(dst []operand, offset int)
+	// multiplyAdd sets dst to addend, which may be empty, plus the products of
+	// the words of v and their factors. It may overwrite v.
+	multiplyAdd(dst, v, factors, addend operand)
+	// widen returns a new vector with a 32-bit value in its first four bytes.
+	widen(value operand) operand
+	// add XORs v into dst.
+	add(dst, v operand)
+	// carrySeed sets sum to the register times the factor of the length.
+	carrySeed(sum operand)
+	// reduce XORs the register that sum stands for into the CRC register,
+	// or sets it if the target has no CRC instruction.
+	reduce(sum operand)
+	// carryArgs is the body of carry, which multiplies and reduces its arguments.
+	carryArgs()
+}
+
+// A scalarTarget has a CRC instruction.
+type scalarTarget interface {
+	// words feeds n words at an offset from ptr to crc, which starts at zero if fresh.
+	words(crc operand, offset, n int, fresh bool)
+	// shiftAdd moves the CRC register on by the shiftTables at table, and adds crc.
+	shiftAdd(crc operand)
+}
+
+// A prefetcher can ask for input ahead of its use.
+type prefetcher interface {
+	// lookAhead picks the distance for this call's length.
+	lookAhead(near, far int)
+	prefetch(offset int)
+}
+
+// An affineTarget can apply a bit matrix to each byte of a vector.
+type affineTarget interface {
+	// matrix returns a new register that holds the matrix at an offset from table.
+	matrix(offset int) operand
+	// affineAdd sets dst to the terms plus the addends. Only the first term may be of dst.
+	affineAdd(dst operand, terms []term, addends []operand)
+}
+
+// A term is an earlier vector times a constant.
+type term struct{ vector, constant operand }
+
+type condition int
+
+const (
+	below condition = iota
+	atLeast
+	equal
+)

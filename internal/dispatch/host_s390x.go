@@ -1,0 +1,19 @@
+//go:build !purego
+
+package dispatch
+
+import "golang.org/x/sys/cpu"
+
+// Host describes the CPU that this program runs on.
+func Host() CPU {
+	// Package cpu has no flag for vector enhancements 2. They build on the first
+	// set, so GODEBUG=cpu.vxe=off rules them out.
+	const facility = 148
+	var list [4]uint64
+	storeFacilities(&list)
+	listed := list[facility/64]>>(63-facility%64)&1 != 0
+	return CPU{Arch: "s390x", Features: VX.If(cpu.S390X.HasVX) | VXE2.If(cpu.S390X.HasVXE && listed)}
+}
+
+//go:noescape
+func storeFacilities(list *[4]uint64)

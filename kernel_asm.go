@@ -1,0 +1,25 @@
+//go:build (amd64 || arm64 || s390x) && !purego
+
+package crc32c
+
+// update branches on the kernel and the length. It jumps to updatePortable for
+// kernel 0, and to updateInCalls for more than maxCall bytes.
+//
+//go:noescape
+func update(crc uint32, p []byte) uint32
+
+// carry is carryPortable, to which it jumps if the kernel has no carry-less multiply.
+func carry(register, factor uint32) uint32
+
+// updateInCalls cuts p into calls that are short enough, as assembly cannot be preempted.
+func updateInCalls(crc uint32, p []byte) uint32 {
+	for len(p) > maxCall {
+		crc, p = updatePreemptibly(crc, p[:maxCall]), p[maxCall:]
+	}
+	return update(crc, p)
+}
+
+// updatePreemptibly is there for its stack check, where a goroutine yields.
+//
+//go:noinline
+func updatePreemptibly(crc uint32, p []byte) uint32 { return update(crc, p) }

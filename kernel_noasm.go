@@ -1,0 +1,7 @@
+//go:build purego || !(amd64 || arm64 || s390x)
+
+package crc32c
+
+func update(crc uint32, p []byte) uint32 { return updatePortable(crc, p) }
+
+func carry(register, factor uint32) uint32 { return carryPortable(register, factor) }
