@@ -7,6 +7,7 @@ package main
 import (
 	"flag"
 	"fmt"
+	"log"
 	"os"
 	"regexp"
 	"runtime"
@@ -15,12 +16,13 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/bench/crc"
 	"github.com/crc32c/crc32c/bench/report"
 )
 
 // suites lists the parts of the report in order.
 var suites = []func(*report.Report){
-	// crc
+	crc.Rows,
 	// envelope
 	// run
 	// command
@@ -32,6 +34,13 @@ func main() {
 	flag.TextVar(r.Picked, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.DurationVar(&r.Budget, "time", 100*time.Millisecond, "least time to spend on each row")
 	flag.Parse()
+	if report.IsChild() {
+		crc.ForcedRows(&r)
+		if err := r.HandBack(); err != nil {
+			log.Fatal(err)
+		}
+		return
+	}
 
 	fmt.Printf("%s (family %d), %d cores, %s %s/%s, kernel %s\n\n", cpuid.CPU.BrandName, cpuid.CPU.Family,
 		runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH, crc32c.Kernel())

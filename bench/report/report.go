@@ -31,9 +31,13 @@ type Report struct {
 	Picked *regexp.Regexp // the names of the groups to run
 	Budget time.Duration  // how long to time a row for
 
-	// Results holds every row so far, and Failures counts the groups that gave an error.
+	Tally
+}
+
+// A Tally is what a report has found so far.
+type Tally struct {
 	Results  []Result
-	Failures int
+	Failures int // groups that gave an error
 }
 
 // A Group is the rows that share a name and their inputs.

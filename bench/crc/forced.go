@@ -1,0 +1,37 @@
+package crc
+
+import (
+	"fmt"
+	"os"
+
+	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/bench/report"
+)
+
+// force has a child process time one kernel, as both packages choose at init.
+func force(r *report.Report, kernel string) {
+	env := []string{"CRC32C_KERNEL=" + kernel}
+	if kernel == "portable" {
+		env = append(env, "GODEBUG="+os.Getenv("GODEBUG")+",cpu.all=off") // hash/crc32 takes its slice-by-8
+	}
+	r.Child(env...)
+}
+
+// ForcedRows adds the rows of such a child.
+func ForcedRows(r *report.Report) {
+	for _, size := range []int{1, 8, 31, 100, 255, 383, 504, kib, 1536, 2560, 4 * kib, 8 * kib, 64 * kib, mib} {
+		peer, floor := Std, 1.0
+		if crc32c.Kernel() == "portable" {
+			peer += " slice-by-8"
+			if size >= 64*kib {
+				floor = 5
+			} else if size >= 8*kib {
+				floor = 2
+			}
+		}
+		r.Group(fmt.Sprintf("kernel/%s/size=%d", crc32c.Kernel(), size), func(g *report.Group) error {
+			g.Compare(hot(smallArena(), size, 0).row(ourSum, peer, stdSum, report.Times(floor)))
+			return nil
+		})
+	}
+}

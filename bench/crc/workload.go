@@ -1,0 +1,143 @@
+package crc
+
+import (
+	"hash/crc32"
+	"math/bits"
+	"math/rand/v2"
+	"sync"
+	"unsafe"
+
+	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/bench/internal/isal"
+	"github.com/crc32c/crc32c/bench/report"
+)
+
+const (
+	kib = 1 << 10
+	mib = 1 << 20
+	gib = 1 << 30
+
+	page = 4 * kib
+)
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// sink keeps results alive.
+var sink uint32
+
+// The arenas hold random bytes and start at a page. The large one is far larger than any cache.
+var (
+	smallArena = sync.OnceValue(func() []byte { return newArena(8*mib + page) })
+	largeArena = func() []byte { return newArena(gib) }
+)
+
+func newArena(size int) []byte {
+	arena := make([]byte, size+page)
+	arena = arena[-uintptr(unsafe.Pointer(&arena[0]))%page:][:size]
+	_, _ = rand.NewChaCha8([32]byte{}).Read(arena[:min(size, 8*mib)]) // never fails
+	for filled := 8 * mib; filled < size; filled *= 2 {
+		copy(arena[filled:], arena[:filled])
+	}
+	return arena
+}
+
+// A workload is a list of buffers to checksum.
+type workload struct {
+	arena []byte
+	spans []isal.Span
+	next  int // shared by both sides, so that neither finds what the other left in cache
+}
+
+// hot is one buffer, over and over.
+func hot(arena []byte, size, align int) *workload {
+	return &workload{arena: arena, spans: []isal.Span{{Offset: int64(align), Length: int64(size)}}}
+}
+
+// cold is buffers from all over the arena, in random order and at random alignments.
+func cold(arena []byte, size int) *workload {
+	w, random, slot := workload{arena: arena}, rand.New(rand.NewPCG(1, 2)), size+64
+	count := 1 << (bits.Len(uint(len(arena)/slot)) - 1)
+	for _, i := range random.Perm(len(arena) / slot)[:count] {
+		w.spans = append(w.spans, isal.Span{Offset: int64(i*slot + random.IntN(64)), Length: int64(size)})
+	}
+	return &w
+}
+
+// mixed is more random lengths and alignments than a branch predictor can learn.
+func mixed(arena []byte, longest int) *workload {
+	w, random := workload{arena: arena}, rand.New(rand.NewPCG(3, 4))
+	for range 1 << 16 {
+		w.spans = append(w.spans, isal.Span{Offset: random.Int64N(page), Length: 1 + random.Int64N(int64(longest))})
+	}
+	return &w
+}
+
+func (w *workload) side(sum isal.Sum) func(n int) error {
+	return func(n int) error {
+		sink = sum(w.arena, w.spans, w.next, n)
+		w.next += n
+		return nil
+	}
+}
+
+// row sets two ways to checksum the workload side by side.
+func (w *workload) row(ours isal.Sum, peer string, theirs isal.Sum, target report.Target) report.Row {
+	var bytes int64
+	for _, s := range w.spans {
+		bytes += s.Length
+	}
+	return report.Row{
+		Peer: peer, Bytes: bytes / int64(len(w.spans)), Target: target, Ours: w.side(ours), Theirs: w.side(theirs),
+		Check: func() error {
+			n := min(len(w.spans), 1000)
+			return report.Equal(ours(w.arena, w.spans, 0, n), theirs(w.arena, w.spans, 0, n))
+		},
+	}
+}
+
+// The loops below are spelled out, as a call through a func value would cost as
+// much as a short checksum.
+
+func at(arena []byte, spans []isal.Span, i int) []byte {
+	s := spans[i&(len(spans)-1)]
+	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(arena)), s.Offset)), uint32(s.Length))
+}
+
+func ourSum(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+	for i := first; i < first+n; i++ {
+		total += crc32c.Checksum(at(arena, spans, i))
+	}
+	return total
+}
+
+func stdSum(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+	for i := first; i < first+n; i++ {
+		total += crc32.Checksum(at(arena, spans, i), castagnoli)
+	}
+	return total
+}
+
+func ourChain(arena []byte, spans []isal.Span, first, n int) (crc uint32) {
+	for i := first; i < first+n; i++ {
+		crc = crc32c.Update(crc, at(arena, spans, i))
+	}
+	return crc
+}
+
+func stdChain(arena []byte, spans []isal.Span, first, n int) (crc uint32) {
+	for i := first; i < first+n; i++ {
+		crc = crc32.Update(crc, castagnoli, at(arena, spans, i))
+	}
+	return crc
+}
+
+// digest is a variable, so that the compiler cannot see through the interface.
+var digest = crc32c.New()
+
+func digestChain(arena []byte, spans []isal.Span, first, n int) uint32 {
+	digest.Reset()
+	for i := first; i < first+n; i++ {
+		_, _ = digest.Write(at(arena, spans, i)) // never fails
+	}
+	return digest.Sum32()
+}

@@ -1,0 +1,10 @@
+// Package isal calls Intel's ISA-L, if it is installed. The loop that is timed
+// runs in C, so that the library is not charged for calls from Go.
+package isal
+
+// A Span is some bytes of an arena.
+type Span struct{ Offset, Length int64 }
+
+// A Sum adds up the checksums of n spans from first on, going round the list,
+// whose length is a power of two.
+type Sum func(arena []byte, spans []Span, first, n int) uint32
