@@ -32,7 +32,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetOut(c)
 	root.SetFlagErrorFunc(usageError)
 
-	root.AddCommand(sumCommand(c), combineCommand(c), kernelsCommand(c))
+	root.AddCommand(sumCommand(c), combineCommand(c), kafkaCommand(c), kernelsCommand(c))
 
 	// envelopes
 

@@ -13,6 +13,7 @@ import (
 	"sync"
 
 	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/internal/meter"
 )
 
 const (
@@ -94,8 +95,7 @@ func File(ctx context.Context, f *os.File, o Options) (Sum, error) {
 // A reading is one file being checksummed.
 type reading struct {
 	tally
-	file     *os.File
-	progress func(int64)
+	meter.Reader
 }
 
 func sum(ctx context.Context, f *os.File, start int64, o Options) (Sum, error) {
@@ -106,7 +106,7 @@ func sum(ctx context.Context, f *os.File, start int64, o Options) (Sum, error) {
 	if o.Exclude != nil && os.SameFile(info, o.Exclude) {
 		return Sum{}, ErrExcluded
 	}
-	r := reading{file: f, progress: o.Progress}
+	r := reading{Reader: meter.Reader{File: f, Progress: o.Progress}}
 	size, err := statedSize(f, info, start)
 	if err != nil {
 		return Sum{}, err
@@ -162,14 +162,14 @@ func statedSize(f *os.File, info fs.FileInfo, position int64) (int64, error) {
 func (r *reading) skip(ctx context.Context, n, stated int64) error {
 	sought := min(n, stated)
 	if sought > 0 {
-		if _, err := r.file.Seek(sought, io.SeekCurrent); err != nil {
+		if _, err := r.File.Seek(sought, io.SeekCurrent); err != nil {
 			return err
 		}
 	}
 	if sought == n {
 		return nil
 	}
-	skipped := reading{file: r.file, progress: r.progress}
+	skipped := reading{Reader: r.Reader}
 	if err := skipped.stream(ctx, n-sought); err != nil {
 		return err
 	}
@@ -184,9 +184,8 @@ func (r *reading) stream(ctx context.Context, n int64) error {
 	buf := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buf)
 	for n > 0 && ctx.Err() == nil {
-		got, err := r.file.Read(buf[:min(n, bufferSize)])
+		got, err := r.Read(buf[:min(n, bufferSize)])
 		r.write(buf[:got])
-		r.progress(int64(got))
 		n -= int64(got)
 		if err != nil {
 			return ignore(err, io.EOF)
@@ -203,28 +202,27 @@ func (r *reading) readLarge(ctx context.Context, start, n int64, sparse bool) (e
 		pos := start + r.size
 		data, hole := pos, end
 		if sparse {
-			data, hole = nextData(r.file, pos, end)
+			data, hole = nextData(r.File, pos, end)
 		}
 		r.writeZeros(data - pos)
-		r.progress(data - pos)
-		err = r.readAt(ctx, data, hole)
+		r.Progress(data - pos)
+		err = r.readData(ctx, data, hole)
 	}
 	if err := ignore(err, io.ErrUnexpectedEOF); err != nil {
 		return err
 	}
-	_, err = r.file.Seek(start+r.size, io.SeekStart)
+	_, err = r.File.Seek(start+r.size, io.SeekStart)
 	return err
 }
 
-// readAt adds the bytes from pos to end.
-func (r *reading) readAt(ctx context.Context, pos, end int64) error {
-	source := Metered{r.file, r.progress}
+// readData adds the bytes from pos to end.
+func (r *reading) readData(ctx context.Context, pos, end int64) error {
 	for pos < end {
 		n, partSize := min(end-pos, r.room()), r.room()
 		if partSize == r.partSize { // between parts, so whole ones can go together
 			n = max(n, min((end-pos)/partSize, partsAtOnce)*partSize)
 		}
-		sums, err := crc32c.ChecksumParts(ctx, source, pos, n, partSize)
+		sums, err := crc32c.ChecksumParts(ctx, r.Reader, pos, n, partSize)
 		if err != nil {
 			return err
 		}
@@ -242,17 +240,4 @@ func ignore(err, expected error) error {
 		return nil
 	}
 	return err
-}
-
-// Metered is a file that tells Progress how much is read from it.
-type Metered struct {
-	File     *os.File
-	Progress func(n int64)
-}
-
-// ReadAt implements [io.ReaderAt].
-func (m Metered) ReadAt(p []byte, off int64) (int, error) {
-	n, err := m.File.ReadAt(p, off)
-	m.Progress(int64(n))
-	return n, err
 }

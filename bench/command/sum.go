@@ -1,0 +1,141 @@
+// Package command holds the report's rows for "crc32c sum", "crc32c kafka" and
+// package kafka. Commands are timed as whole processes, on cached files.
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/crc32c/crc32c/bench/internal/proc"
+	"github.com/crc32c/crc32c/bench/report"
+)
+
+const (
+	gib       = 1 << 30
+	chunkSize = 1 << 20 // of the writes that make a large file
+)
+
+// Rows adds this package's rows to r.
+func Rows(r *report.Report) {
+	withCommand(r, "command/sum/1GiB", sumLarge)
+	withCommand(r, "command/sum/20000x4KiB", sumMany)
+	withCommand(r, "command/sum/tiny", sumTiny)
+	kafkaRows(r)
+}
+
+// A bed is a group's scratch folder, with the command built in it.
+type bed struct {
+	*report.Group
+	proc.Scratch
+	crc32c string
+}
+
+func withCommand(r *report.Report, name string, body func(bed) error) {
+	r.Group(name, func(g *report.Group) error {
+		return proc.InScratch(func(s proc.Scratch) error {
+			binary, err := s.Command()
+			if err != nil {
+				return err
+			}
+			return body(bed{g, s, binary})
+		})
+	})
+}
+
+// write creates a file, and syncs it so that no write-back runs beside the timing.
+func (b bed) write(name string, fill func(io.Writer) error) error {
+	file, err := os.Create(b.Path(name))
+	if err != nil {
+		return err
+	}
+	return errors.Join(fill(file), file.Sync(), file.Close())
+}
+
+func (b bed) limitMemory(args ...string) error {
+	if !proc.Installed("time") {
+		b.Skip("peak memory needs GNU time")
+		return nil
+	}
+	peak, err := b.PeakMiB(append([]string{b.crc32c}, args...)...)
+	if err == nil {
+		b.Limit("peak memory", peak, 64, "MiB")
+	}
+	return err
+}
+
+// againstRhash has both programs sum the same arguments.
+func (b bed) againstRhash(bytes int64, times float64, args ...string) error {
+	if !proc.Installed("rhash") {
+		b.Skip("rhash is not installed")
+		return nil
+	}
+	ours, theirs := append([]string{b.crc32c, "sum"}, args...), append([]string{"rhash", "--crc32c"}, args...)
+	b.Compare(report.Row{
+		Peer: "rhash --crc32c", Bytes: bytes, Target: report.Times(times),
+		Ours: b.Job(ours...), Theirs: b.Job(theirs...),
+		Check: func() error {
+			got, errOurs := b.Output(ours...)
+			want, errTheirs := b.Output(theirs...)
+			return errors.Join(errOurs, errTheirs, report.Equal(sortLines(got), sortLines(want)))
+		},
+	})
+	return b.limitMemory(ours[1:]...)
+}
+
+// sortLines is needed as rhash lists a folder in no set order.
+func sortLines(text string) string { return strings.Join(slices.Sorted(strings.Lines(text)), "") }
+
+func sumLarge(b bed) error {
+	err := b.write("large", func(w io.Writer) error {
+		random, chunk := rand.NewChaCha8([32]byte{}), make([]byte, chunkSize)
+		for range gib / chunkSize {
+			_, _ = random.Read(chunk)
+			if _, err := w.Write(chunk); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return b.againstRhash(gib, 3.5, "large")
+}
+
+func sumMany(b bed) error {
+	const files, size = 20_000, 4 << 10
+	if err := os.Mkdir(b.Path("many"), 0o777); err != nil {
+		return err
+	}
+	random, content := rand.NewChaCha8([32]byte{}), make([]byte, size)
+	for i := range files {
+		_, _ = random.Read(content)
+		if err := os.WriteFile(b.Path(fmt.Sprint("many/", i)), content, 0o666); err != nil {
+			return err
+		}
+	}
+	return b.againstRhash(files*size, 1.5, "-r", "many")
+}
+
+func sumTiny(b bed) error {
+	if !proc.Installed("cksum") {
+		b.Skip("cksum is not installed")
+		return nil
+	}
+	b.Compare(report.Row{
+		Peer: "cksum", Target: report.Within(3 * time.Millisecond),
+		Ours: b.Job(b.crc32c, "sum", "tiny"), Theirs: b.Job("cksum", "tiny"),
+		Check: func() error { // cksum's is another CRC, so ours is held to the published value
+			errWrite := os.WriteFile(b.Path("tiny"), []byte("123456789"), 0o666)
+			got, err := b.Output(b.crc32c, "sum", "tiny")
+			return errors.Join(errWrite, err, report.Equal(got, "e3069283  tiny\n"))
+		},
+	})
+	return nil
+}
