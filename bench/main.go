@@ -16,6 +16,7 @@ import (
 	"github.com/klauspost/cpuid/v2"
 
 	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/bench/command"
 	"github.com/crc32c/crc32c/bench/crc"
 	"github.com/crc32c/crc32c/bench/report"
 )
@@ -25,7 +26,7 @@ var suites = []func(*report.Report){
 	crc.Rows,
 	// envelope
 	// run
-	// command
+	command.Rows,
 }
 
 func main() {
