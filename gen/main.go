@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/crc32c/crc32c/gen/crc"
+	"github.com/crc32c/crc32c/gen/sha"
+	"github.com/crc32c/crc32c/gen/swap"
 )
 
 // outputs maps each generated file to the function that makes it.
@@ -21,6 +23,9 @@ var outputs = map[string]func() []byte{
 	"asm_arm64.s":                        crc.ARM64.Assembly,
 	"asm_s390x.s":                        crc.S390X.Assembly,
 	"internal/dispatch/facility_s390x.s": crc.Facilities,
+	"internal/multisha/asm_amd64.s":      sha.AMD64,
+	"internal/byteswap/asm_amd64.s":      swap.AMD64,
+	"internal/byteswap/asm_arm64.s":      swap.ARM64,
 }
 
 func main() {

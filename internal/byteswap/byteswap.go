@@ -13,8 +13,6 @@ func Copy(dst, src []byte, width int) {
 	swap(dst, src, width)
 }
 
-func swap(dst, src []byte, width int) { swapPortable(dst, src, width) }
-
 func swapPortable(dst, src []byte, width int) {
 	le, be := binary.LittleEndian, binary.BigEndian
 	switch width {

@@ -19,15 +19,17 @@ type Job struct {
 	Digest  *Digest
 }
 
-// Sum does at most [Lanes] jobs.
-func Sum(jobs []Job) {
-	sumEach(jobs)
-}
+// Sum does at most [Lanes] jobs. Those that can go side by side have messages of one
+// length, which is a multiple of 64 bytes. The call cannot be preempted, so keep them short.
+func Sum(jobs []Job) { sum(jobs) }
 
 var hashes = sync.Pool{New: func() any { return New() }}
 
 // sumEach does one job after another.
 func sumEach(jobs []Job) {
+	if len(jobs) == 0 {
+		return
+	}
 	h := hashes.Get().(hash.Hash)
 	for _, job := range jobs {
 		h.Reset()

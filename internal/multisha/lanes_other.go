@@ -1,0 +1,5 @@
+//go:build purego || !amd64
+
+package multisha
+
+func sum(jobs []Job) { sumEach(jobs) }

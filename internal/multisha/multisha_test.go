@@ -1,0 +1,63 @@
+package multisha
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"math/rand/v2"
+	"testing"
+)
+
+// randomJobs returns jobs with messages of the given lengths, at odd alignments.
+func randomJobs(seed byte, lengths ...int) []Job {
+	random := rand.NewChaCha8([32]byte{seed})
+	jobs := make([]Job, len(lengths))
+	for i, length := range lengths {
+		buf := make([]byte, i+length)
+		_, _ = random.Read(buf)
+		jobs[i] = Job{buf[i:], new(Digest)}
+	}
+	return jobs
+}
+
+func checkJobs(t *testing.T, jobs []Job) {
+	t.Helper()
+	for i, job := range jobs {
+		if want := sha256.Sum256(job.Message); *job.Digest != want {
+			t.Fatalf("message %d of %d, of %d bytes: got %x, want %x", i, len(jobs), len(job.Message), *job.Digest, want)
+		}
+	}
+}
+
+func TestSumMatchesTheStandardLibraryForAnyMixOfLengths(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for trial := range 200 {
+		lengths := make([]int, trial%(Lanes+1))
+		usual := []int{0, 55, 64, 128, 1000, 1024}[random.IntN(6)]
+		for i := range lengths {
+			if lengths[i] = usual; random.IntN(8) == 0 {
+				lengths[i] = random.IntN(40) * 32
+			}
+		}
+		jobs := randomJobs(byte(trial), lengths...)
+		Sum(jobs)
+		checkJobs(t, jobs)
+	}
+}
+
+func BenchmarkSum(b *testing.B) {
+	const length = 16 << 10
+	for _, count := range []int{1, 3, 4, Lanes} {
+		for _, size := range []int{count * length, 1 << 28} {
+			b.Run(fmt.Sprintf("messages=%d/buffer=%d", count, size), func(b *testing.B) {
+				buf, jobs, at := randomJobs(0, size)[0].Message, randomJobs(0, make([]int, count)...), 0
+				b.SetBytes(int64(count * length))
+				for b.Loop() {
+					for i := range jobs {
+						jobs[i].Message, at = buf[at:at+length], (at+length)%size
+					}
+					Sum(jobs)
+				}
+			})
+		}
+	}
+}
