@@ -92,6 +92,8 @@ type trailer struct {
 	description
 	table    []byte
 	identity Identity
+	tailCRC  uint32 // of the trailer and the footer
+	tailSize int64
 }
 
 // A parser reads and checks every byte of an envelope that is outside its sections.
@@ -127,6 +129,7 @@ func (p parser) parse() (t trailer, err error) {
 	if !t.parse(raw, features) {
 		return t, damaged(p.Name, start, "the trailer is malformed")
 	}
+	t.tailCRC, t.tailSize = crc32c.Update(stored, footer), p.Size-start
 	return t, p.checkLayout(t.lengths, start)
 }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"unsafe"
 
+	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/internal/blocks"
 	"github.com/crc32c/crc32c/internal/mapping"
 )
@@ -82,6 +83,13 @@ func (r *Reader) Metadata() []byte { return bytes.Clone(r.trailer.metadata) }
 // Identity returns the identity that the envelope claims, which is zero if it has
 // none. Only [Reader.Verify] and [Reader.Extract] check the claim.
 func (r *Reader) Identity() Identity { return r.trailer.identity }
+
+// Receipt returns what sealing the envelope returned. It is worked out from the
+// trailer, so it says what the file should be, whether or not a block is damaged.
+func (r *Reader) Receipt() Receipt {
+	t := &r.trailer
+	return Receipt{r.Size(), t.identity, crc32c.Combine(bodyCRC(t.lengths, t.table), t.tailCRC, t.tailSize)}
+}
 
 // NumSections returns the number of sections, which is at least one.
 func (r *Reader) NumSections() int { return len(r.sections) }

@@ -92,7 +92,7 @@ func (w *Writer) advance(n int) error {
 		return nil
 	}
 	if s.slots == nil {
-		s.slots = make(chan struct{}, min(2*runtime.GOMAXPROCS(0), maxTiles))
+		s.slots = make(chan struct{}, tilesInFlight())
 	}
 	s.slots <- struct{}{}
 	section, tile, held, end := s.section, s.tile, s.held, s.section.size
@@ -104,9 +104,6 @@ func (w *Writer) advance(n int) error {
 	})
 	return w.err()
 }
-
-// maxTiles bounds the buffers of a stream or a scan at 16 MiB.
-const maxTiles = 64
 
 // writeThrough appends p without buffering it.
 func (w *Writer) writeThrough(p []byte) error {

@@ -62,7 +62,7 @@ func New(source *mapping.Source, start, size int64, table []byte, blame Blame) *
 	s := &Section{source: source, start: start, size: size, table: table, blame: blame}
 	s.verified = make([]atomic.Uint64, (Count(size)+63)/64)
 	if source.Reader == nil {
-		s.data, s.resident = source.Data[start:start+size:start+size], true
+		s.data, s.resident = source.Data[start:start+size], true
 	}
 	return s
 }
@@ -91,7 +91,8 @@ func (s *Section) Resident() (*Section, error) {
 	return loaded, nil
 }
 
-// Bytes returns the whole of a resident section, unverified.
+// Bytes returns the whole of a resident section, unverified. It is safe to read on
+// to the capacity.
 func (s *Section) Bytes() []byte { return s.data }
 
 // Fingerprint returns a digest of the section's length and CRCs. It tells sections
@@ -109,6 +110,13 @@ func (s *Section) Fingerprint() [sha256.Size]byte {
 // Check verifies those blocks of a resident section that hold the n bytes at off
 // and are not yet known to be good.
 func (s *Section) Check(off, n int64) error {
+	if s.contains(off, n) && s.allVerified(off, n) {
+		return nil
+	}
+	return s.check(off, n)
+}
+
+func (s *Section) check(off, n int64) error {
 	if !s.contains(off, n) {
 		return s.outside(off, n)
 	}
