@@ -1,0 +1,89 @@
+package main
+
+import (
+	"errors"
+	"io/fs"
+
+	"github.com/spf13/cobra"
+
+	"github.com/crc32c/crc32c/envelope"
+)
+
+func sealCommand(c *console) *cobra.Command {
+	var (
+		out     output
+		options envelope.Options
+	)
+	cmd := &cobra.Command{
+		Use:   "seal -o OUT [FILE]",
+		Short: "Wrap a file or standard input in an envelope",
+		Long: `Wrap a file or standard input in an envelope, with a CRC for each block and a
+SHA-256 identity. OUT appears only once it is complete and on disk.
+Prints the envelope's identity and name.`,
+		Example: `  crc32c seal -o backup.env backup.tar
+  pg_dump shop | crc32c seal -o shop.env`,
+		Args: operands(0, 1),
+		RunE: func(_ *cobra.Command, args []string) error {
+			return seal(c, append(args, "-")[0], out, options)
+		},
+	}
+	out.addFlags(cmd, true)
+	cmd.Flags().BoolVar(&options.NoIdentity, "no-identity", false, "leave out the identity, and keep only the CRCs")
+	return cmd
+}
+
+func seal(c *console, name string, out output, options envelope.Options) error {
+	in, err := c.open(name)
+	if err != nil {
+		return err
+	}
+	defer in.close()
+	if err := out.begin(c); err != nil {
+		return err
+	}
+	options.Replace = out.force
+	if in.regular {
+		options.Perm = permissionsLike(in.file.Stat())
+	}
+	w, err := envelope.Create(out.path, options)
+	if err != nil {
+		return out.explain(err)
+	}
+	defer w.Close()
+	if _, err := w.ReadFrom(in); err != nil {
+		return out.explainCopy(name, err)
+	}
+	if err := c.ctx.Err(); err != nil {
+		return err
+	}
+	receipt, err := w.Seal()
+	if err != nil {
+		return out.explain(err)
+	}
+	c.printReceipt(out.path, receipt)
+	return nil
+}
+
+// printReceipt prints the identity of a new envelope, if it has one.
+func (c *console) printReceipt(name string, receipt envelope.Receipt) {
+	if !receipt.Identity.IsZero() {
+		c.printf("%v  %s\n", receipt.Identity, display(name))
+	}
+}
+
+// permissionsLike returns the permissions for a file made from another, so that
+// what was private stays so.
+func permissionsLike(info fs.FileInfo, err error) fs.FileMode {
+	if err != nil {
+		return 0o600
+	}
+	return info.Mode()&0o066 | 0o600
+}
+
+// explainCopy names the right file in an error from copying the named input to o.
+func (o *output) explainCopy(input string, err error) error {
+	if path, ok := errors.AsType[*fs.PathError](err); ok && path.Op == "write" {
+		return o.explain(err)
+	}
+	return envelopeError(input, err)
+}
