@@ -86,33 +86,38 @@ func whyNotWhole(p []byte) error {
 // [ErrMagic], [ErrLength], or [ErrPartial] if batch is shorter than it claims.
 // To check several in a row, use a [Scanner].
 func Verify(batch []byte) error {
-	if isWholeV2(batch) {
-		return match(uint32At(batch, crcAt), crc32c.Checksum(batch[coveredAt:]))
+	if !isWholeV2(batch) {
+		return verifyOld(batch)
 	}
-	if err := whyNotWhole(batch); err != nil {
-		return err
+	if crc32c.Checksum(batch[coveredAt:]) == uint32At(batch, crcAt) {
+		return nil
 	}
-	return match(uint32At(batch, oldCRCAt), crc32.ChecksumIEEE(batch[magicAt:]))
+	return ErrChecksum
 }
 
-func match(stored, computed uint32) error {
-	if stored != computed {
+func verifyOld(batch []byte) error {
+	err := whyNotWhole(batch)
+	if err == nil && crc32.ChecksumIEEE(batch[magicAt:]) != uint32At(batch, oldCRCAt) {
 		return ErrChecksum
 	}
-	return nil
+	return err
 }
 
 // Stamp computes the CRC of exactly one batch, whose other fields are all set,
 // and stores it in the batch. On [ErrMagic], [ErrLength] or [ErrPartial] it
 // changes nothing.
 func Stamp(batch []byte) error {
-	if isWholeV2(batch) {
-		binary.BigEndian.PutUint32(batch[crcAt:], crc32c.Checksum(batch[coveredAt:]))
-		return nil
+	if !isWholeV2(batch) {
+		return stampOld(batch)
 	}
-	if err := whyNotWhole(batch); err != nil {
-		return err
-	}
-	binary.BigEndian.PutUint32(batch[oldCRCAt:], crc32.ChecksumIEEE(batch[magicAt:]))
+	binary.BigEndian.PutUint32(batch[crcAt:], crc32c.Checksum(batch[coveredAt:]))
 	return nil
+}
+
+func stampOld(batch []byte) error {
+	err := whyNotWhole(batch)
+	if err == nil {
+		binary.BigEndian.PutUint32(batch[oldCRCAt:], crc32.ChecksumIEEE(batch[magicAt:]))
+	}
+	return err
 }

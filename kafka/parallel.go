@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -50,14 +51,12 @@ func (g segment) check(share int64, workers int) (Report, error) {
 	c := newChecker(&section{g, 0}, 0)
 	defer c.release()
 	for _, sp := range g.spans(share, workers) {
-		for c.scanner.position < sp.start && c.step() {
-		}
+		c.walk(sp.start)
 		if sp.Batches >= 2 && c.scanner.position == sp.start && !c.scanner.stopped && c.scanner.floor < sp.FirstOffset {
 			c.leap(sp, &section{g, sp.end})
 		}
 	}
-	for c.step() {
-	}
+	c.walk(math.MaxInt64)
 	return c.finish()
 }
 
@@ -120,11 +119,10 @@ func (g segment) findSpan(from, to, firstOffset int64) span {
 func (g segment) span(start, to int64) span {
 	c := newChecker(&section{g, start}, start)
 	defer c.release()
-	for c.scanner.position < to && c.scanner.Scan() && c.scanner.batch.Err == nil {
-		c.addGood(&c.scanner.batch)
-		c.EndPosition = c.scanner.position
+	if c.walkGood(to) {
+		return span{start, c.scanner.batch.Position, c.tally}
 	}
-	return span{start, c.EndPosition, c.tally}
+	return span{start, c.scanner.position, c.tally}
 }
 
 // guess returns the first position between from and to that looks like the start

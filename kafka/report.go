@@ -3,7 +3,10 @@ package kafka
 import (
 	"errors"
 	"io"
+	"math"
 	"sync"
+
+	"github.com/crc32c/crc32c"
 )
 
 // MaxDamage is the most bad batches that a [Report] lists. It counts them all.
@@ -68,8 +71,7 @@ var scanners = sync.Pool{New: func() any { return new(Scanner) }}
 func Check(r io.Reader) (Report, error) {
 	c := newChecker(r, 0)
 	defer c.release()
-	for c.step() {
-	}
+	c.walk(math.MaxInt64)
 	return c.finish()
 }
 
@@ -101,27 +103,57 @@ func (c *checker) release() {
 	scanners.Put(c.scanner)
 }
 
-// step takes in the next batch, and reports whether there was one.
-func (c *checker) step() bool {
-	if !c.scanner.Scan() {
-		return false
+// walk takes in the batches that start before to.
+func (c *checker) walk(to int64) {
+	for c.walkGood(to) {
+		c.addBad(&c.scanner.batch)
 	}
-	if b := &c.scanner.batch; b.Err == nil {
-		c.addGood(b)
-	} else {
-		c.addBad(b)
-	}
-	return true
 }
 
-func (c *checker) addGood(b *Batch) {
-	c.Batches++
-	c.Records += b.Records
-	if c.FirstOffset < 0 {
-		c.FirstOffset = b.Offset
+// walkGood is like walk, but stops at a bad batch, and reports whether it did.
+func (c *checker) walkGood(to int64) (bad bool) {
+	for s := c.scanner; s.position < to && s.Scan(); c.skim(to) {
+		if s.batch.Err != nil {
+			return true
+		}
+		if c.FirstOffset < 0 {
+			c.FirstOffset = s.batch.Offset
+		}
+		c.addGood(s.batch.Position, s.batch.LastOffset, s.batch.Records)
 	}
-	c.previous = mark{b.Position, b.LastOffset}
-	c.beforeLatest, c.LastOffset = c.LastOffset, b.LastOffset
+	return false
+}
+
+// skim follows a good batch with those of magic 2 that lie whole in the buffer,
+// and leaves any other to Scan. Batches of 72 bytes go twice as fast this way.
+func (c *checker) skim(to int64) {
+	s := c.scanner
+	unread, at := s.unread, int64(0)
+	for stop := min(int64(len(unread)-headerSize), to-s.position); at < stop; {
+		p := unread[at : at+headerSize]
+		end := at + lengthEnd + int32At(p, lengthAt)
+		if p[magicAt] != 2 || end < at+headerSize || end > int64(len(unread)) {
+			break
+		}
+		if crc32c.Checksum(unread[at+coveredAt:end]) != uint32At(p, crcAt) {
+			break
+		}
+		offset, records := int64At(p, offsetAt), int32At(p, countAt)
+		last := offset + int32At(p, deltaAt)
+		if offset <= c.LastOffset || last < offset || records < 0 {
+			break
+		}
+		c.addGood(s.position+at, last, records)
+		at = end
+	}
+	s.unread, s.position, s.floor = unread[at:], s.position+at, c.LastOffset
+}
+
+func (c *checker) addGood(position, lastOffset, records int64) {
+	c.Batches++
+	c.Records += records
+	c.previous = mark{position, lastOffset}
+	c.beforeLatest, c.LastOffset = c.LastOffset, lastOffset
 }
 
 func (c *checker) addBad(b *Batch) {
