@@ -33,6 +33,8 @@ func TestHelpAndVersionGoToStandardOutput(t *testing.T) {
 func TestMisuseFails(t *testing.T) {
 	sh := newShell(t)
 	sh.fails(`unknown command "file.bin"`, "file.bin")
+	sh.fails(`did you mean "sum"?`, "sun")
+	sh.fails(`extra argument "x"`, "kernels", "x")
 	sh.fails("unknown flag: --nope (see 'crc32c --help')", "--nope")
 	if got := sh.run(); got.status != 1 || !strings.Contains(got.stderr, "Usage:") {
 		t.Errorf("no command: %+v", got)
@@ -65,5 +67,15 @@ func TestDisplayedNamesStayText(t *testing.T) {
 		if got := display(name); got != want {
 			t.Errorf("display(%q) = %s, want %s", name, got, want)
 		}
+	}
+}
+
+func TestShellsGetCompletion(t *testing.T) {
+	sh := newShell(t)
+	if got := sh.ok("completion", "bash"); !strings.Contains(got, "__start_crc32c") {
+		t.Errorf("got %.100q", got)
+	}
+	if got := sh.run("__complete", "sum", "--part"); !strings.HasPrefix(got.stdout, "--part-size\t") {
+		t.Errorf("got %+v", got)
 	}
 }

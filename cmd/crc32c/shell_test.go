@@ -182,3 +182,28 @@ func (sh *shell) fails(cause string, args ...string) outcome {
 	}
 	return got
 }
+
+func (sh *shell) needUnix() {
+	if runtime.GOOS == "windows" {
+		sh.t.Skip("needs Unix's file names, links or shell")
+	}
+}
+
+func (sh *shell) want(got, want outcome) {
+	sh.t.Helper()
+	if got != want {
+		sh.t.Errorf("got\n%#v, want\n%#v", got, want)
+	}
+}
+
+// script runs shell commands with crc32c on the PATH.
+func (sh *shell) script(text string) outcome {
+	sh.t.Helper()
+	sh.needUnix()
+	if len(emulator) > 0 {
+		sh.t.Skip("a shell cannot start a foreign binary")
+	}
+	cmd := sh.program("sh", "-c", text)
+	cmd.Env = append(cmd.Env, "PATH="+filepath.Dir(sh.binary)+":"+os.Getenv("PATH"))
+	return sh.finish(cmd)
+}

@@ -42,7 +42,7 @@ func parseValue(text string) (v Value, ok bool) {
 	}
 	var crc []byte
 	var err error
-	if strings.HasSuffix(text, "==") {
+	if len(text) == 8 && strings.HasSuffix(text, "==") {
 		crc, err = strictBase64.DecodeString(text)
 	} else {
 		text, _ = cutPrefixFold(text, "0x")

@@ -1,0 +1,116 @@
+package main
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+
+	"golang.org/x/text/encoding/unicode"
+)
+
+func TestCheckAgreesWithSha256sum(t *testing.T) {
+	sh := newShell(t)
+	sh.env = append(sh.env, "LC_ALL=C")
+	if !strings.Contains(sh.finish(sh.program("sha256sum", "--version")).stdout, "GNU") {
+		t.Skip("needs GNU's sha256sum")
+	}
+	sh.write("good", digits)
+	sh.write("bad", "other")
+	sh.write("folder/a", "")
+	// What we add to the summary, and a warning per line, which names the algorithm.
+	wording := regexp.MustCompile(`(?m)^\w+: | \(first at .*|(line )?\d+: improperly.*`)
+	for _, mix := range []string{
+		"good", "bad", "missing", "folder", "junk", "", "good bad", "good missing", "bad missing",
+		"good junk", "bad bad missing missing junk good junk folder",
+	} {
+		list := func(sum string) (text string) {
+			for name := range strings.FieldsSeq(mix) {
+				text += strings.Replace(sum+"  "+name+"\n", sum+"  junk", "junk", 1)
+			}
+			return text
+		}
+		for _, flags := range []string{"", "--quiet", "--status", "--warn", "--ignore-missing", "--ignore-missing --status", "--strict"} {
+			sh.write("list", list(fmt.Sprintf("%x", sha256.Sum256([]byte(digits)))))
+			theirs := sh.finish(sh.program("sha256sum", strings.Fields("-c list "+flags)...))
+			sh.write("list", list("e3069283"))
+			ours := sh.run(strings.Fields("sum -c --strict=false list " + flags)...)
+			for _, o := range []*outcome{&ours, &theirs} {
+				o.stderr = strings.ToLower(wording.ReplaceAllString(strings.Replace(o.stderr, "SHA256 ", "", 1), ""))
+			}
+			if ours != theirs {
+				t.Errorf("%q with %q: got\n%#v, sha256sum\n%#v", mix, flags, ours, theirs)
+			}
+		}
+	}
+}
+
+func TestMalformedLineFailsByDefault(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.write("list", "# sums\ne3069283  a\ne306928  b\n")
+	if got := sh.fails("1 line is improperly formatted (first at line 3 of list)", "sum", "-c", "list"); got.stdout != "a: OK\n" {
+		t.Errorf("got %q", got.stdout)
+	}
+	sh.write("list", "e3069283  a\n"+strings.Repeat("x", 200_000))
+	sh.fails("list: line 2: longer than the limit of 131072 bytes", "sum", "-c", "list")
+	sh.want(sh.pipe("00000000  -\n", "sum", "-c"), outcome{"", "crc32c: standard input: no properly formatted checksum lines found\n", 1})
+}
+
+func TestListsGoBothWaysWithRhash(t *testing.T) {
+	sh := newShell(t)
+	names := []string{"a", "with space", "é (1)"}
+	for i, name := range names {
+		sh.write(name, strings.Repeat(digits, i))
+	}
+	for ours, theirs := range map[string]string{"": "", "--tag": "--bsd", "--base64": "--base64", "--tag --base64": "--bsd --base64"} {
+		list := sh.finish(sh.program("rhash", append(strings.Fields("--crc32c "+theirs), names...)...)).stdout
+		sh.want(sh.pipe(list, "sum", "-c"), outcome{stdout: strings.Join(names, ": OK\n") + ": OK\n"})
+
+		sh.write("list", sh.ok(append(strings.Fields("sum "+ours), names...)...))
+		if got := sh.finish(sh.program("rhash", "--crc32c", "-c", "list")); got.status != 0 || strings.Count(got.stdout, " OK") != len(names)+1 {
+			t.Errorf("rhash on our list with %q: %+v", ours, got)
+		}
+	}
+}
+
+func TestListsAsPeopleSaveThemCheckAsCleanOnes(t *testing.T) {
+	sh := newShell(t)
+	sh.write("é", digits)
+	sh.write("b", "other")
+	const clean = "e3069283  é\nCRC32C (b) = e3069283\n"
+	windows := strings.ReplaceAll(clean, "\n", "\r\n")
+	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(windows)
+	sh.must(err)
+	for _, list := range []string{
+		clean, windows, "\ufeff" + windows, utf16, strings.TrimSpace(clean),
+		strings.ReplaceAll(clean, "e3", "E3"), "# sums\n" + strings.ReplaceAll(clean, "\n", "\n\n \t\n"),
+	} {
+		sh.want(sh.pipe(list, "sum", "-c"), outcome{"é: OK\nb: FAILED\n", "crc32c: WARNING: 1 computed checksum did NOT match\n", 1})
+	}
+}
+
+func TestCheckInJSON(t *testing.T) {
+	sh := newShell(t)
+	sh.needUnix()
+	sh.write("a", digits)
+	got := sh.pipe("4waSgw==  a\n00000000  a\n00000000  b\n", "sum", "-c", "--json")
+	const want = `{"path":"a","ok":true,"expected":"e3069283","crc32c":"e3069283","base64":"4waSgw==","size":9}
+{"path":"a","ok":false,"expected":"00000000","crc32c":"e3069283","base64":"4waSgw==","size":9}
+{"path":"b","ok":false,"expected":"00000000","error":"no such file or directory"}
+`
+	if got.stdout != want || got.status != 1 {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestExpectShowsBothValuesInTheFormGiven(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.want(sh.pipe(digits, "sum", "--expect", "0xE3069283"), outcome{stdout: "-: OK\n"})
+	sh.want(sh.run("sum", "--expect", "rth90Q==", "a"), outcome{"a: FAILED\n", "crc32c: a: checksum is 4waSgw==, expected rth90Q==\n", 1})
+	sh.want(sh.run("sum", "--expect", "e3069284", "--status", "a"), outcome{status: 1})
+	sh.fails("checksum is", "sum", "--expect", "4waSgw==-1", "a") // one part is not the plain value
+	sh.fails("missing: ", "sum", "--expect", "e3069283", "--ignore-missing", "missing")
+}
