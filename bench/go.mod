@@ -7,6 +7,9 @@ require (
 	github.com/crc32c/crc32c v0.0.0
 )
 
-require golang.org/x/sys v0.51.0 // indirect
+require (
+	github.com/minio/sha256-simd v1.0.1 // indirect
+	golang.org/x/sys v0.51.0 // indirect
+)
 
 replace github.com/crc32c/crc32c => ../

@@ -18,13 +18,14 @@ import (
 	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/bench/command"
 	"github.com/crc32c/crc32c/bench/crc"
+	"github.com/crc32c/crc32c/bench/envelope"
 	"github.com/crc32c/crc32c/bench/report"
 )
 
 // suites lists the parts of the report in order.
 var suites = []func(*report.Report){
 	crc.Rows,
-	// envelope
+	envelope.Rows,
 	// run
 	command.Rows,
 }
