@@ -4,29 +4,106 @@
 
 #include "textflag.h"
 
-// func shuffle(dst, src *byte, length int, order *[16]byte)
-TEXT ·shuffle(SB), NOSPLIT|NOFRAME, $0-32
+// func shuffleAVX2(dst, src *byte, length int, order *[16]byte)
+TEXT ·shuffleAVX2(SB), NOSPLIT|NOFRAME, $0-32
 	MOVQ dst+0(FP), DI
 	MOVQ src+8(FP), SI
 	MOVQ length+16(FP), CX
 	MOVQ order+24(FP), AX
-	VBROADCASTI128 0(AX), Y4
-loop:
-	VMOVDQU 0(SI), Y0
-	VPSHUFB Y4, Y0, Y0
-	VMOVDQU 32(SI), Y1
-	VPSHUFB Y4, Y1, Y1
-	VMOVDQU 64(SI), Y2
-	VPSHUFB Y4, Y2, Y2
-	VMOVDQU 96(SI), Y3
-	VPSHUFB Y4, Y3, Y3
-	VMOVDQU Y0, 0(DI)
-	VMOVDQU Y1, 32(DI)
-	VMOVDQU Y2, 64(DI)
-	VMOVDQU Y3, 96(DI)
-	ADDQ $128, SI
-	ADDQ $128, DI
+	VBROADCASTI128 0(AX), Y0
 	SUBQ $128, CX
-	JNZ loop
+	VMOVDQU 0(SI), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 0(DI)
+	VMOVDQU 32(SI), Y2
+	VPSHUFB Y0, Y2, Y2
+	VMOVDQU Y2, 32(DI)
+	VMOVDQU 64(SI), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU Y3, 64(DI)
+	VMOVDQU 96(SI), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU Y4, 96(DI)
+
+	// Go back by whole groups, to where stores do not straddle cache lines.
+	MOVQ DI, DX
+	ANDQ $56, DX
+	NEGQ DX
+	JMP end
+	PCALIGN $64
+loop:
+	VMOVDQU 0(SI)(DX*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 0(DI)(DX*1)
+	VMOVDQU 32(SI)(DX*1), Y2
+	VPSHUFB Y0, Y2, Y2
+	VMOVDQU Y2, 32(DI)(DX*1)
+	VMOVDQU 64(SI)(DX*1), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU Y3, 64(DI)(DX*1)
+	VMOVDQU 96(SI)(DX*1), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU Y4, 96(DI)(DX*1)
+end:
+	ADDQ $128, DX
+	CMPQ DX, CX
+	JLT loop
+
+	// The last step may overlap the one before.
+	VMOVDQU 0(SI)(CX*1), Y1
+	VPSHUFB Y0, Y1, Y1
+	VMOVDQU Y1, 0(DI)(CX*1)
+	VMOVDQU 32(SI)(CX*1), Y2
+	VPSHUFB Y0, Y2, Y2
+	VMOVDQU Y2, 32(DI)(CX*1)
+	VMOVDQU 64(SI)(CX*1), Y3
+	VPSHUFB Y0, Y3, Y3
+	VMOVDQU Y3, 64(DI)(CX*1)
+	VMOVDQU 96(SI)(CX*1), Y4
+	VPSHUFB Y0, Y4, Y4
+	VMOVDQU Y4, 96(DI)(CX*1)
+	VZEROUPPER
+	RET
+
+// func shuffleAVX512(dst, src *byte, length int, order *[16]byte)
+TEXT ·shuffleAVX512(SB), NOSPLIT|NOFRAME, $0-32
+	MOVQ dst+0(FP), DI
+	MOVQ src+8(FP), SI
+	MOVQ length+16(FP), CX
+	MOVQ order+24(FP), AX
+	VBROADCASTI32X4 0(AX), Z0
+	SUBQ $128, CX
+	VMOVDQU64 0(SI), Z1
+	VPSHUFB Z0, Z1, Z1
+	VMOVDQU64 Z1, 0(DI)
+	VMOVDQU64 64(SI), Z2
+	VPSHUFB Z0, Z2, Z2
+	VMOVDQU64 Z2, 64(DI)
+
+	// Go back by whole groups, to where stores do not straddle cache lines.
+	MOVQ DI, DX
+	ANDQ $56, DX
+	NEGQ DX
+	JMP end
+	PCALIGN $64
+loop:
+	VMOVDQU64 0(SI)(DX*1), Z1
+	VPSHUFB Z0, Z1, Z1
+	VMOVDQU64 Z1, 0(DI)(DX*1)
+	VMOVDQU64 64(SI)(DX*1), Z2
+	VPSHUFB Z0, Z2, Z2
+	VMOVDQU64 Z2, 64(DI)(DX*1)
+end:
+	ADDQ $128, DX
+	CMPQ DX, CX
+	JLT loop
+
+	// The last step may overlap the one before.
+	VMOVDQU64 0(SI)(CX*1), Z1
+	VPSHUFB Z0, Z1, Z1
+	VMOVDQU64 Z1, 0(DI)(CX*1)
+	VMOVDQU64 64(SI)(CX*1), Z2
+	VPSHUFB Z0, Z2, Z2
+	VMOVDQU64 Z2, 64(DI)(CX*1)
 	VZEROUPPER
 	RET

@@ -11,6 +11,7 @@ TEXT ·shuffle(SB), NOSPLIT|NOFRAME, $0-32
 	MOVD length+16(FP), R2
 	MOVD order+24(FP), R3
 	VLD1 0(R3), [V4.B16]
+	SUB $64, R2
 loop:
 	VLD1.P 64(R1), [V0.B16, V1.B16, V2.B16, V3.B16]
 	VTBL V4.B16, [V0.B16], V0.B16
@@ -18,6 +19,16 @@ loop:
 	VTBL V4.B16, [V2.B16], V2.B16
 	VTBL V4.B16, [V3.B16], V3.B16
 	VST1.P [V0.B16, V1.B16, V2.B16, V3.B16], 64(R0)
-	SUB $64, R2
-	CBNZ R2, loop
+	SUBS $64, R2
+	BGT loop
+
+	// The last rows may overlap the ones before.
+	ADD R2, R1
+	ADD R2, R0
+	VLD1.P 64(R1), [V0.B16, V1.B16, V2.B16, V3.B16]
+	VTBL V4.B16, [V0.B16], V0.B16
+	VTBL V4.B16, [V1.B16], V1.B16
+	VTBL V4.B16, [V2.B16], V2.B16
+	VTBL V4.B16, [V3.B16], V3.B16
+	VST1.P [V0.B16, V1.B16, V2.B16, V3.B16], 64(R0)
 	RET

@@ -2,4 +2,4 @@
 
 package byteswap
 
-func swap(dst, src []byte, width int) { swapPortable(dst, src, width) }
+func copyGroups(dst, src []byte, width int) { copyPortable(dst, src, width) }

@@ -2,37 +2,30 @@
 
 package byteswap
 
-import "golang.org/x/sys/cpu"
-
 const (
-	step    = 128     // bytes per turn of the vector loop
-	maxCall = 1 << 20 // assembly cannot be preempted
+	leastCall = 128     // bytes that the vector loops need
+	mostCall  = 1 << 20 // assembly cannot be preempted
 )
 
-var hasVectors = cpu.X86.HasAVX && cpu.X86.HasAVX2 || cpu.ARM64.HasASIMD
-
-// orders holds the shuffles for widths 2, 4 and 8, by width/4.
-var orders = [3][16]byte{
-	{1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14},
-	{3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12},
-	{7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8},
+// orders holds the shuffle for each width.
+var orders = [9][16]byte{
+	1: {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15},
+	2: {1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14},
+	4: {3, 2, 1, 0, 7, 6, 5, 4, 11, 10, 9, 8, 15, 14, 13, 12},
+	8: {7, 6, 5, 4, 3, 2, 1, 0, 15, 14, 13, 12, 11, 10, 9, 8},
 }
 
-func swap(dst, src []byte, width int) {
-	for hasVectors && len(src) >= step {
-		n := min(len(src)&^(step-1), maxCall)
-		swapVectors(dst[:n], src[:n], width)
-		dst, src = dst[n:], src[n:]
+func copyGroups(dst, src []byte, width int) {
+	switch n := len(src); {
+	case width == 1 && (n < leastCall || n > mostCall || !beatsCopy):
+		copy(dst, src)
+	case n < leastCall || !hasVectors:
+		copyPortable(dst, src, width)
+	case n > mostCall: // each call checks its stack, where the goroutine can be stopped
+		half := n / 2 &^ (leastCall - 1)
+		copyGroups(dst, src[:half], width)
+		copyGroups(dst[half:], src[half:], width)
+	default:
+		shuffle(&dst[:n][0], &src[0], n, &orders[width])
 	}
-	swapPortable(dst, src, width)
 }
-
-// swapVectors is not inlined, so that its entry is a point where the goroutine can stop.
-//
-//go:noinline
-func swapVectors(dst, src []byte, width int) {
-	shuffle(&dst[0], &src[0], len(src), &orders[width/4])
-}
-
-//go:noescape
-func shuffle(dst, src *byte, length int, order *[16]byte)

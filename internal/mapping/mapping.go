@@ -3,12 +3,14 @@
 package mapping
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
 	"os"
 	"runtime"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"unsafe"
 )
@@ -23,29 +25,16 @@ type Source struct {
 	Data   []byte      // the bytes, unless Reader is set; touch them only under a Pin
 	Reader io.ReaderAt // stands in where there is no mapping
 
-	release func() error
-	cleanup runtime.Cleanup
 	closed  atomic.Bool
-	left    chan struct{} // wakes Close when a pin is given up
-	pins    [8]counter
-}
-
-// A counter has a cache line to itself, so that readers on different cores
-// seldom write to the same one.
-type counter struct {
-	_ [56]byte
-	atomic.Int64
+	release func() error
+	pins    *sync.RWMutex // if set, release must wait until nobody uses Data
 }
 
 // FromBytes returns a Source for data.
-func FromBytes(data []byte) *Source {
-	return &Source{Size: int64(len(data)), Data: data, left: make(chan struct{}, 1)}
-}
+func FromBytes(data []byte) *Source { return &Source{Size: int64(len(data)), Data: data} }
 
 // FromReader returns a Source for the first size bytes of r.
-func FromReader(r io.ReaderAt, size int64) *Source {
-	return &Source{Size: size, Reader: r, left: make(chan struct{}, 1)}
-}
+func FromReader(r io.ReaderAt, size int64) *Source { return &Source{Size: size, Reader: r} }
 
 // Open maps the named file, or reads it by system calls if it cannot be mapped.
 func Open(name string) (*Source, error) {
@@ -59,18 +48,46 @@ func Open(name string) (*Source, error) {
 	}
 	info, err := f.Stat()
 	if err != nil {
-		return nil, errors.Join(err, f.Close())
+		_ = f.Close() // the first error says more
+		return nil, err
 	}
 	s := FromReader(f, info.Size())
 	s.Name, s.release = name, f.Close
 	if size := int(s.Size); int64(size) == s.Size && size > 0 {
 		if data, unmap, err := mapFile(f, size); err == nil {
 			_ = f.Close() // the mapping outlives it, and nothing was written
-			s.Data, s.Reader, s.release = data, nil, unmap
-			s.cleanup = runtime.AddCleanup(s, func(unmap func() error) { _ = unmap() }, unmap)
+			s.adopt(data, unmap)
 		}
 	}
 	return s, nil
+}
+
+// maxBlanked bounds the address space that closed sources keep from other use.
+const maxBlanked = 64 << 30
+
+var blanked atomic.Int64
+
+// adopt makes s the owner of a mapping.
+//
+// Counting pins takes two atomic instructions, which is half the cost of a small
+// read. So where it can, Close instead puts unreadable pages in the file's place:
+// reads under way fault, and the addresses are given back once s is unreachable.
+func (s *Source) adopt(data []byte, unmap func() error) {
+	s.Data, s.Reader = data, nil
+	cleanup := runtime.AddCleanup(s, func(struct{}) { _ = unmap() }, struct{}{})
+	if !canBlank() || blanked.Load() > maxBlanked {
+		s.pins = new(sync.RWMutex)
+		s.release = func() error {
+			cleanup.Stop()
+			return unmap()
+		}
+		return
+	}
+	s.release = func() error {
+		blanked.Add(s.Size)
+		runtime.AddCleanup(s, func(size int64) { blanked.Add(-size) }, s.Size)
+		return blank(s.Data)
+	}
 }
 
 // Error returns err with the name of the file, if there is one.
@@ -98,7 +115,7 @@ func (s *Source) Fetch(scratch []byte, off int64) ([]byte, error) {
 }
 
 // Err returns [fs.ErrClosed] once Close has been called. Long work under a Pin
-// polls it, so that Close does not wait for long.
+// polls it, as Close may be waiting.
 func (s *Source) Err() error {
 	if s.closed.Load() {
 		return s.Error("read", fs.ErrClosed)
@@ -106,31 +123,27 @@ func (s *Source) Err() error {
 	return nil
 }
 
-// Close refuses new pins, waits for the others, and releases the file.
+// Close releases the file. Work under a Pin either finishes first, or fails.
 func (s *Source) Close() error {
 	if s.closed.Swap(true) {
 		return s.Error("close", fs.ErrClosed)
 	}
-	for i := range s.pins {
-		for s.pins[i].Load() != 0 {
-			<-s.left
-		}
-	}
 	if s.release == nil {
 		return nil
 	}
-	s.cleanup.Stop()
+	if s.pins != nil {
+		s.pins.Lock() // for good
+	}
 	return s.release()
 }
 
-// A Pin keeps a Source open for one goroutine, and catches its faults.
+// A Pin makes the bytes of a Source safe for one goroutine to touch.
 type Pin struct {
 	source *Source
-	count  *counter
 	panics bool // the goroutine's earlier setting of debug.SetPanicOnFault
 }
 
-// Enter pins s. Unless it fails, the caller must defer [Pin.Leave] directly:
+// Enter pins s. Pins may nest. Unless it fails, the caller must defer [Pin.Leave] directly:
 //
 //	pin, err := s.Enter()
 //	if err != nil {
@@ -138,42 +151,28 @@ type Pin struct {
 //	}
 //	defer pin.Leave(&err)
 func (s *Source) Enter() (Pin, error) {
-	// Goroutines have different stacks, so a local's address spreads them out.
-	var local byte
-	stack := uint32(uintptr(unsafe.Pointer(&local)) >> 11)
-	count := &s.pins[stack*0x9e3779b1>>29]
-	count.Add(1)
-	if s.closed.Load() {
-		s.unpin(count)
+	if s.closed.Load() || s.pins != nil && !s.pins.TryRLock() {
 		return Pin{}, s.Err()
 	}
-	return Pin{s, count, debug.SetPanicOnFault(true)}, nil
+	return Pin{s, debug.SetPanicOnFault(true)}, nil
 }
 
-// Leave gives up the pin. It turns a fault in the source's bytes into [ErrFault]
-// in *err, and lets any other panic go on.
+// Leave gives up the pin. It turns a fault in the source's bytes into an error in
+// *err, and lets any other panic go on.
 func (p Pin) Leave(err *error) {
 	debug.SetPanicOnFault(p.panics)
-	p.source.unpin(p.count)
+	if p.source.pins != nil {
+		p.source.pins.RUnlock()
+	}
 	if cause := recover(); cause != nil {
-		fault, ok := cause.(interface{ Addr() uintptr })
-		if !ok || !p.source.holds(fault.Addr()) {
-			panic(cause)
-		}
-		*err = p.source.Error("read", ErrFault)
+		*err = p.source.explain(cause)
 	}
 }
 
-func (s *Source) unpin(count *counter) {
-	count.Add(-1)
-	if s.closed.Load() {
-		select {
-		case s.left <- struct{}{}:
-		default:
-		}
+func (s *Source) explain(cause any) error {
+	start := uintptr(unsafe.Pointer(unsafe.SliceData(s.Data)))
+	if fault, ok := cause.(interface{ Addr() uintptr }); !ok || fault.Addr()-start >= uintptr(len(s.Data)) {
+		panic(cause)
 	}
-}
-
-func (s *Source) holds(address uintptr) bool {
-	return address-uintptr(unsafe.Pointer(unsafe.SliceData(s.Data))) < uintptr(len(s.Data))
+	return cmp.Or(s.Err(), s.Error("read", ErrFault))
 }
