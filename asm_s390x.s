@@ -7,111 +7,374 @@
 // func update(crc uint32, p []byte) uint32
 TEXT ·update(SB), NOSPLIT|NOFRAME, $0-36
 	MOVBZ ·kernel(SB), R1
-	CMPU R1, $0
-	BEQ portable
+	CMPUBEQ R1, $0, portable
 	MOVWZ crc+0(FP), R2
 	MOVD p_base+8(FP), R3
 	MOVD p_len+16(FP), R4
 	XORW $-1, R2
-	CMPU R4, $1048577
-	BGE in_calls
-	CMPU R1, $2
-	BLT below_vxe2
+	CMPUBLT R1, $2, below_vxe2
 	JMP vxe2<>(SB)
 below_vxe2:
 	JMP vx<>(SB)
-in_calls:
-	JMP ·updateInCalls(SB)
 portable:
 	JMP ·updatePortable(SB)
 
-// vx has the shape {Middle:{Rows:1 Words:0} LongFrom:128 Long:{Rows:8 Words:0} Depth:1 Affine:false Near:0 Far:0}.
-TEXT vx<>(SB), NOSPLIT|NOFRAME, $0-36
-	MOVWZ crc+0(FP), R2
-	MOVD p_base+8(FP), R3
-	MOVD p_len+16(FP), R4
-	XORW $-1, R2
+// vxe2 has the shape {Direct:16 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:256 Rows:8 Words:0 Ring:8 Affine:false Near:0 Far:0}}.
+TEXT vxe2<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVD $constants<>+0(SB), R5
 	VLM 0(R5), V0, V2
-	CMPU R4, $128
+choose:
+	CMPUBLT R4, $16, short
+	CMPU R4, $256
 	BGE long
-middle:
+direct:
 
-	// Carry the seed to the end.
-	MOVD $·lengthFactors(SB), R5
-	SLD $2, R4, R1
+	// Load the first rows.
+	BYTE $0xe6; BYTE $0x30; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V3
 	VZERO V4
 	VLVGF $3, R2, V4
-	VZERO V5
-	VLEF $3, (R5)(R1*1), V5
-	VGFMG V4, V5, V3
-	MOVD $factors1x16w0n8<>+128(SB), R5
-	SRD $4, R4, R1
-	AND $15, R4
-	SLD $4, R1, R6
-	SUB R6, R5
+	VX V4, V3, V3
 
-	// Load the bytes in front of the whole rows, then reverse and rotate them in one step.
-	CMPBEQ R4, $0, no_front
-	MOVD $-1(R4), R7
-	VLL R7, 0(R3), V4
-	VLVGB $0, R4, V5
-	VREPB $0, V5, V5
-	VAB V0, V5, V5
-	VPERM V4, V4, V5, V4
-	MOVD $-16(R5), R7
-	VL 0(R7), V6
-	VGFMAG V4, V6, V3, V3
-	ADD R4, R3
-no_front:
-	CMPBEQ R1, $0, done
-stripe:
-
-	// Multiply a stripe's rows to the end, and take the CRC of its words.
-	VL 0(R3), V4
-	VPERM V4, V4, V0, V4
-	VL 0(R5), V5
+	// Multiply each row to the end.
+	MOVD $factors240<>+240(SB), R5
+	MOVD R4, R1
+	AND $-16, R1
+	SUB R1, R5
+	VL 0(R5), V4
+	VGFMG V3, V4, V3
+	CMPUBLT R4, $32, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V4
+	VL 16(R5), V5
 	VGFMAG V4, V5, V3, V3
-	MOVD $16(R3), R3
-	MOVD $16(R5), R5
-	BRCTG R1, stripe
+	CMPUBLT R4, $48, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V4
+	VL 32(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $64, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V4
+	VL 48(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $80, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V4
+	VL 64(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $96, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V4
+	VL 80(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $112, done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V4
+	VL 96(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $128
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x70; BYTE $0x40; BYTE $0x06; // VLBRQ 112(R3), V4
+	VL 112(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $144
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x80; BYTE $0x40; BYTE $0x06; // VLBRQ 128(R3), V4
+	VL 128(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $160
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x90; BYTE $0x40; BYTE $0x06; // VLBRQ 144(R3), V4
+	VL 144(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $176
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0xa0; BYTE $0x40; BYTE $0x06; // VLBRQ 160(R3), V4
+	VL 160(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $192
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0xb0; BYTE $0x40; BYTE $0x06; // VLBRQ 176(R3), V4
+	VL 176(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $208
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0xc0; BYTE $0x40; BYTE $0x06; // VLBRQ 192(R3), V4
+	VL 192(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $224
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0xd0; BYTE $0x40; BYTE $0x06; // VLBRQ 208(R3), V4
+	VL 208(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $240
+	BLT done
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0xe0; BYTE $0x40; BYTE $0x06; // VLBRQ 224(R3), V4
+	VL 224(R5), V5
+	VGFMAG V4, V5, V3, V3
 done:
-
-	// Reduce the sum to 32 bits.
+	ADD R1, R3
+	SUB R1, R4
 	VGFMG V3, V1, V4
 	VGFMAG V4, V2, V3, V3
 	VLGVF $1, V3, R2
+	CMPUBGE R4, $1, short
 	XORW $-1, R2
 	MOVW R2, ret+32(FP)
 	RET
 long:
+	CMPU R4, $1048577
+	BGE in_calls
 
-	// Align the rows.
+	// Load the first rows.
+	BYTE $0xe6; BYTE $0x30; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V3
+	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V4
+	BYTE $0xe6; BYTE $0x50; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V5
+	BYTE $0xe6; BYTE $0x60; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V6
+	BYTE $0xe6; BYTE $0x70; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V7
+	BYTE $0xe6; BYTE $0x80; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V8
+	BYTE $0xe6; BYTE $0x90; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V9
+	BYTE $0xe6; BYTE $0xa0; BYTE $0x30; BYTE $0x70; BYTE $0x40; BYTE $0x06; // VLBRQ 112(R3), V10
+	VZERO V11
+	VLVGF $3, R2, V11
+	VX V11, V3, V3
 	MOVD $fold16by128<>+0(SB), R5
 	VL 0(R5), V11
+	ADD $128, R3
+	SUB $128, R4
+loop:
 
-	// The first round has none before it.
-	VZERO V12
-	VLVGF $3, R2, V12
+	// Fold the oldest rows forward, and take in new ones.
+	BYTE $0xe6; BYTE $0xc0; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V12
+	BYTE $0xe6; BYTE $0xd0; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V13
+	BYTE $0xe6; BYTE $0xe0; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V14
+	BYTE $0xe6; BYTE $0xf0; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V15
+	VGFMAG V3, V11, V12, V3
+	VGFMAG V4, V11, V13, V4
+	VGFMAG V5, V11, V14, V5
+	VGFMAG V6, V11, V15, V6
+	BYTE $0xe6; BYTE $0xc0; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V12
+	BYTE $0xe6; BYTE $0xd0; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V13
+	BYTE $0xe6; BYTE $0xe0; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V14
+	BYTE $0xe6; BYTE $0xf0; BYTE $0x30; BYTE $0x70; BYTE $0x40; BYTE $0x06; // VLBRQ 112(R3), V15
+	VGFMAG V7, V11, V12, V7
+	VGFMAG V8, V11, V13, V8
+	VGFMAG V9, V11, V14, V9
+	VGFMAG V10, V11, V15, V10
+	ADD $128, R3
+	SUB $128, R4
+	CMPU R4, $128
+	BGE loop
+
+	// Multiply each row to the end.
+	MOVD $factors240<>+112(SB), R5
+	MOVD R4, R1
+	AND $-16, R1
+	SUB R1, R5
+	VLM 0(R5), V11, V14
+	VGFMG V3, V11, V3
+	VGFMAG V4, V12, V3, V3
+	VGFMAG V5, V13, V3, V3
+	VGFMAG V6, V14, V3, V3
+	VLM 64(R5), V11, V14
+	VGFMAG V7, V11, V3, V3
+	VGFMAG V8, V12, V3, V3
+	VGFMAG V9, V13, V3, V3
+	VGFMAG V10, V14, V3, V3
+	CMPUBLT R4, $16, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V11
+	VL 128(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $32, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V11
+	VL 144(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $48, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V11
+	VL 160(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $64, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V11
+	VL 176(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $80, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V11
+	VL 192(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $96, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V11
+	VL 208(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $112, done_2
+	BYTE $0xe6; BYTE $0xb0; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V11
+	VL 224(R5), V12
+	VGFMAG V11, V12, V3, V3
+done_2:
+	ADD R1, R3
+	SUB R1, R4
+	VGFMG V3, V1, V11
+	VGFMAG V11, V2, V3, V3
+	VLGVF $1, V3, R2
+	CMPUBGE R4, $1, short
+	XORW $-1, R2
+	MOVW R2, ret+32(FP)
+	RET
+short:
+
+	// Sum what is too short for a path, or was left by one.
+	CMPUBEQ R4, $0, empty
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+empty:
+	XORW $-1, R2
+	MOVW R2, ret+32(FP)
+	RET
+in_calls:
+	JMP ·updateInCalls(SB)
+
+// vx has the shape {Direct:16 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:256 Rows:8 Words:0 Ring:8 Affine:false Near:0 Far:0}}.
+TEXT vx<>(SB), NOSPLIT|NOFRAME, $0-36
+	MOVD $constants<>+0(SB), R5
+	VLM 0(R5), V0, V2
+choose:
+	CMPUBLT R4, $16, short
+	CMPU R4, $256
+	BGE long
+direct:
+
+	// Load the first rows.
+	VL 0(R3), V3
+	VPERM V3, V3, V0, V3
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+
+	// Multiply each row to the end.
+	MOVD $factors240<>+240(SB), R5
+	MOVD R4, R1
+	AND $-16, R1
+	SUB R1, R5
+	VL 0(R5), V4
+	VGFMG V3, V4, V3
+	CMPUBLT R4, $32, done
+	VL 16(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 16(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $48, done
+	VL 32(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 32(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $64, done
+	VL 48(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 48(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $80, done
+	VL 64(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 64(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $96, done
+	VL 80(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 80(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPUBLT R4, $112, done
+	VL 96(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 96(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $128
+	BLT done
+	VL 112(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 112(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $144
+	BLT done
+	VL 128(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 128(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $160
+	BLT done
+	VL 144(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 144(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $176
+	BLT done
+	VL 160(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 160(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $192
+	BLT done
+	VL 176(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 176(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $208
+	BLT done
+	VL 192(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 192(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $224
+	BLT done
+	VL 208(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 208(R5), V5
+	VGFMAG V4, V5, V3, V3
+	CMPU R4, $240
+	BLT done
+	VL 224(R3), V4
+	VPERM V4, V4, V0, V4
+	VL 224(R5), V5
+	VGFMAG V4, V5, V3, V3
+done:
+	ADD R1, R3
+	SUB R1, R4
+	VGFMG V3, V1, V4
+	VGFMAG V4, V2, V3, V3
+	VLGVF $1, V3, R2
+	CMPUBGE R4, $1, short
+	XORW $-1, R2
+	MOVW R2, ret+32(FP)
+	RET
+long:
+	CMPU R4, $1048577
+	BGE in_calls
+
+	// Load the first rows.
 	VLM 0(R3), V3, V6
 	VPERM V3, V3, V0, V3
 	VPERM V4, V4, V0, V4
 	VPERM V5, V5, V0, V5
 	VPERM V6, V6, V0, V6
-	VX V12, V3, V3
 	VLM 64(R3), V7, V10
 	VPERM V7, V7, V0, V7
 	VPERM V8, V8, V0, V8
 	VPERM V9, V9, V0, V9
 	VPERM V10, V10, V0, V10
+	VZERO V11
+	VLVGF $3, R2, V11
+	VX V11, V3, V3
+	MOVD $fold16by128<>+0(SB), R5
+	VL 0(R5), V11
 	ADD $128, R3
 	SUB $128, R4
-	SRD $7, R4, R1
-	AND $127, R4
-	CMPBEQ R1, $0, done_2
 loop:
 
-	// Fold earlier rows into this round's.
+	// Fold the oldest rows forward, and take in new ones.
 	VLM 0(R3), V12, V15
 	VPERM V12, V12, V0, V12
 	VPERM V13, V13, V0, V13
@@ -130,161 +393,100 @@ loop:
 	VGFMAG V8, V11, V13, V8
 	VGFMAG V9, V11, V14, V9
 	VGFMAG V10, V11, V15, V10
-	MOVD $128(R3), R3
-	BRCTG R1, loop
-done_2:
-
-	// Multiply the ring to the end, and reduce it.
-	MOVD $factors8x16w0n1<>+0(SB), R5
-	VLM 0(R5), V12, V15
-	VGFMG V3, V12, V3
-	VGFMAG V4, V13, V3, V3
-	VGFMAG V5, V14, V3, V3
-	VGFMAG V6, V15, V3, V3
-	VLM 64(R5), V12, V15
-	VGFMAG V7, V12, V3, V3
-	VGFMAG V8, V13, V3, V3
-	VGFMAG V9, V14, V3, V3
-	VGFMAG V10, V15, V3, V3
-	VGFMG V3, V1, V12
-	VGFMAG V12, V2, V3, V3
-	VLGVF $1, V3, R2
-	CMPU R4, $1
-	BGE middle
-	XORW $-1, R2
-	MOVW R2, ret+32(FP)
-	RET
-
-// vxe2 has the shape {Middle:{Rows:1 Words:0} LongFrom:128 Long:{Rows:8 Words:0} Depth:1 Affine:false Near:0 Far:0}.
-TEXT vxe2<>(SB), NOSPLIT|NOFRAME, $0-36
-	MOVWZ crc+0(FP), R2
-	MOVD p_base+8(FP), R3
-	MOVD p_len+16(FP), R4
-	XORW $-1, R2
-	MOVD $constants<>+0(SB), R5
-	VLM 0(R5), V0, V2
-	CMPU R4, $128
-	BGE long
-middle:
-
-	// Carry the seed to the end.
-	MOVD $·lengthFactors(SB), R5
-	SLD $2, R4, R1
-	VZERO V4
-	VLVGF $3, R2, V4
-	VZERO V5
-	VLEF $3, (R5)(R1*1), V5
-	VGFMG V4, V5, V3
-	MOVD $factors1x16w0n8<>+128(SB), R5
-	SRD $4, R4, R1
-	AND $15, R4
-	SLD $4, R1, R6
-	SUB R6, R5
-
-	// Load the bytes in front of the whole rows, then reverse and rotate them in one step.
-	CMPBEQ R4, $0, no_front
-	MOVD $-1(R4), R7
-	VLL R7, 0(R3), V4
-	VLVGB $0, R4, V5
-	VREPB $0, V5, V5
-	VAB V0, V5, V5
-	VPERM V4, V4, V5, V4
-	MOVD $-16(R5), R7
-	VL 0(R7), V6
-	VGFMAG V4, V6, V3, V3
-	ADD R4, R3
-no_front:
-	CMPBEQ R1, $0, done
-stripe:
-
-	// Multiply a stripe's rows to the end, and take the CRC of its words.
-	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V4
-	VL 0(R5), V5
-	VGFMAG V4, V5, V3, V3
-	MOVD $16(R3), R3
-	MOVD $16(R5), R5
-	BRCTG R1, stripe
-done:
-
-	// Reduce the sum to 32 bits.
-	VGFMG V3, V1, V4
-	VGFMAG V4, V2, V3, V3
-	VLGVF $1, V3, R2
-	XORW $-1, R2
-	MOVW R2, ret+32(FP)
-	RET
-long:
-
-	// Align the rows.
-	MOVD $fold16by128<>+0(SB), R5
-	VL 0(R5), V11
-
-	// The first round has none before it.
-	VZERO V12
-	VLVGF $3, R2, V12
-	BYTE $0xe6; BYTE $0x30; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V3
-	BYTE $0xe6; BYTE $0x40; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V4
-	BYTE $0xe6; BYTE $0x50; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V5
-	BYTE $0xe6; BYTE $0x60; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V6
-	VX V12, V3, V3
-	BYTE $0xe6; BYTE $0x70; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V7
-	BYTE $0xe6; BYTE $0x80; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V8
-	BYTE $0xe6; BYTE $0x90; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V9
-	BYTE $0xe6; BYTE $0xa0; BYTE $0x30; BYTE $0x70; BYTE $0x40; BYTE $0x06; // VLBRQ 112(R3), V10
 	ADD $128, R3
 	SUB $128, R4
-	SRD $7, R4, R1
-	AND $127, R4
-	CMPBEQ R1, $0, done_2
-loop:
+	CMPU R4, $128
+	BGE loop
 
-	// Fold earlier rows into this round's.
-	BYTE $0xe6; BYTE $0xc0; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V12
-	BYTE $0xe6; BYTE $0xd0; BYTE $0x30; BYTE $0x10; BYTE $0x40; BYTE $0x06; // VLBRQ 16(R3), V13
-	BYTE $0xe6; BYTE $0xe0; BYTE $0x30; BYTE $0x20; BYTE $0x40; BYTE $0x06; // VLBRQ 32(R3), V14
-	BYTE $0xe6; BYTE $0xf0; BYTE $0x30; BYTE $0x30; BYTE $0x40; BYTE $0x06; // VLBRQ 48(R3), V15
-	VGFMAG V3, V11, V12, V3
-	VGFMAG V4, V11, V13, V4
-	VGFMAG V5, V11, V14, V5
-	VGFMAG V6, V11, V15, V6
-	BYTE $0xe6; BYTE $0xc0; BYTE $0x30; BYTE $0x40; BYTE $0x40; BYTE $0x06; // VLBRQ 64(R3), V12
-	BYTE $0xe6; BYTE $0xd0; BYTE $0x30; BYTE $0x50; BYTE $0x40; BYTE $0x06; // VLBRQ 80(R3), V13
-	BYTE $0xe6; BYTE $0xe0; BYTE $0x30; BYTE $0x60; BYTE $0x40; BYTE $0x06; // VLBRQ 96(R3), V14
-	BYTE $0xe6; BYTE $0xf0; BYTE $0x30; BYTE $0x70; BYTE $0x40; BYTE $0x06; // VLBRQ 112(R3), V15
-	VGFMAG V7, V11, V12, V7
-	VGFMAG V8, V11, V13, V8
-	VGFMAG V9, V11, V14, V9
-	VGFMAG V10, V11, V15, V10
-	MOVD $128(R3), R3
-	BRCTG R1, loop
+	// Multiply each row to the end.
+	MOVD $factors240<>+112(SB), R5
+	MOVD R4, R1
+	AND $-16, R1
+	SUB R1, R5
+	VLM 0(R5), V11, V14
+	VGFMG V3, V11, V3
+	VGFMAG V4, V12, V3, V3
+	VGFMAG V5, V13, V3, V3
+	VGFMAG V6, V14, V3, V3
+	VLM 64(R5), V11, V14
+	VGFMAG V7, V11, V3, V3
+	VGFMAG V8, V12, V3, V3
+	VGFMAG V9, V13, V3, V3
+	VGFMAG V10, V14, V3, V3
+	CMPUBLT R4, $16, done_2
+	VL 0(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 128(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $32, done_2
+	VL 16(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 144(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $48, done_2
+	VL 32(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 160(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $64, done_2
+	VL 48(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 176(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $80, done_2
+	VL 64(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 192(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $96, done_2
+	VL 80(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 208(R5), V12
+	VGFMAG V11, V12, V3, V3
+	CMPUBLT R4, $112, done_2
+	VL 96(R3), V11
+	VPERM V11, V11, V0, V11
+	VL 224(R5), V12
+	VGFMAG V11, V12, V3, V3
 done_2:
-
-	// Multiply the ring to the end, and reduce it.
-	MOVD $factors8x16w0n1<>+0(SB), R5
-	VLM 0(R5), V12, V15
-	VGFMG V3, V12, V3
-	VGFMAG V4, V13, V3, V3
-	VGFMAG V5, V14, V3, V3
-	VGFMAG V6, V15, V3, V3
-	VLM 64(R5), V12, V15
-	VGFMAG V7, V12, V3, V3
-	VGFMAG V8, V13, V3, V3
-	VGFMAG V9, V14, V3, V3
-	VGFMAG V10, V15, V3, V3
-	VGFMG V3, V1, V12
-	VGFMAG V12, V2, V3, V3
+	ADD R1, R3
+	SUB R1, R4
+	VGFMG V3, V1, V11
+	VGFMAG V11, V2, V3, V3
 	VLGVF $1, V3, R2
-	CMPU R4, $1
-	BGE middle
+	CMPUBGE R4, $1, short
 	XORW $-1, R2
 	MOVW R2, ret+32(FP)
 	RET
+short:
+
+	// Sum what is too short for a path, or was left by one.
+	CMPUBEQ R4, $0, empty
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+empty:
+	XORW $-1, R2
+	MOVW R2, ret+32(FP)
+	RET
+in_calls:
+	JMP ·updateInCalls(SB)
 
 // func carry(register, factor uint32) uint32
 TEXT ·carry(SB), NOSPLIT|NOFRAME, $0-12
 	MOVBZ ·kernel(SB), R1
-	CMPU R1, $1
-	BLT portable
+	CMPUBLT R1, $1, portable
 	MOVD $constants<>+0(SB), R5
 	VLM 0(R5), V0, V2
 	MOVWZ register+0(FP), R2
@@ -310,42 +512,72 @@ DATA constants<>+32(SB)/8, $0x0000000000000000
 DATA constants<>+40(SB)/8, $0x0000000105ec76f1
 GLOBL constants<>(SB), RODATA|NOPTR, $48
 
-DATA factors1x16w0n8<>+0(SB)/8, $0x000000002ad91c30
-DATA factors1x16w0n8<>+8(SB)/8, $0x000000000d3b6092
-DATA factors1x16w0n8<>+16(SB)/8, $0x00000000c49f4f67
-DATA factors1x16w0n8<>+24(SB)/8, $0x0000000047db8317
-DATA factors1x16w0n8<>+32(SB)/8, $0x00000000083a6eec
-DATA factors1x16w0n8<>+40(SB)/8, $0x000000000715ce53
-DATA factors1x16w0n8<>+48(SB)/8, $0x00000000740eef02
-DATA factors1x16w0n8<>+56(SB)/8, $0x0000000039d3b296
-DATA factors1x16w0n8<>+64(SB)/8, $0x000000001c291d04
-DATA factors1x16w0n8<>+72(SB)/8, $0x000000009e4addf8
-DATA factors1x16w0n8<>+80(SB)/8, $0x000000003da6d0cb
-DATA factors1x16w0n8<>+88(SB)/8, $0x00000000ddc0152b
-DATA factors1x16w0n8<>+96(SB)/8, $0x00000000f20c0dfe
-DATA factors1x16w0n8<>+104(SB)/8, $0x00000000ba4fc28e
-DATA factors1x16w0n8<>+112(SB)/8, $0x0000000000000001
-DATA factors1x16w0n8<>+120(SB)/8, $0x00000000493c7d27
-GLOBL factors1x16w0n8<>(SB), RODATA|NOPTR, $128
+DATA factors240<>+0(SB)/8, $0x0000000071d111a8
+DATA factors240<>+8(SB)/8, $0x00000000299847d5
+DATA factors240<>+16(SB)/8, $0x000000008462d800
+DATA factors240<>+24(SB)/8, $0x0000000083348832
+DATA factors240<>+32(SB)/8, $0x00000000a87ab8a8
+DATA factors240<>+40(SB)/8, $0x000000002162d385
+DATA factors240<>+48(SB)/8, $0x00000000f1d0f55e
+DATA factors240<>+56(SB)/8, $0x00000000ab7aff2a
+DATA factors240<>+64(SB)/8, $0x000000001b3d8f29
+DATA factors240<>+72(SB)/8, $0x00000000daece73e
+DATA factors240<>+80(SB)/8, $0x000000007e908048
+DATA factors240<>+88(SB)/8, $0x00000000878a92a7
+DATA factors240<>+96(SB)/8, $0x000000006992cea2
+DATA factors240<>+104(SB)/8, $0x00000000c96cfdc0
+DATA factors240<>+112(SB)/8, $0x000000002ad91c30
+DATA factors240<>+120(SB)/8, $0x000000000d3b6092
+DATA factors240<>+128(SB)/8, $0x00000000c49f4f67
+DATA factors240<>+136(SB)/8, $0x0000000047db8317
+DATA factors240<>+144(SB)/8, $0x00000000083a6eec
+DATA factors240<>+152(SB)/8, $0x000000000715ce53
+DATA factors240<>+160(SB)/8, $0x00000000740eef02
+DATA factors240<>+168(SB)/8, $0x0000000039d3b296
+DATA factors240<>+176(SB)/8, $0x000000001c291d04
+DATA factors240<>+184(SB)/8, $0x000000009e4addf8
+DATA factors240<>+192(SB)/8, $0x000000003da6d0cb
+DATA factors240<>+200(SB)/8, $0x00000000ddc0152b
+DATA factors240<>+208(SB)/8, $0x00000000f20c0dfe
+DATA factors240<>+216(SB)/8, $0x00000000ba4fc28e
+DATA factors240<>+224(SB)/8, $0x0000000000000001
+DATA factors240<>+232(SB)/8, $0x00000000493c7d27
+GLOBL factors240<>(SB), RODATA|NOPTR, $240
 
 DATA fold16by128<>+0(SB)/8, $0x000000000d3b6092
 DATA fold16by128<>+8(SB)/8, $0x000000006992cea2
 GLOBL fold16by128<>(SB), RODATA|NOPTR, $16
 
-DATA factors8x16w0n1<>+0(SB)/8, $0x000000002ad91c30
-DATA factors8x16w0n1<>+8(SB)/8, $0x000000000d3b6092
-DATA factors8x16w0n1<>+16(SB)/8, $0x00000000c49f4f67
-DATA factors8x16w0n1<>+24(SB)/8, $0x0000000047db8317
-DATA factors8x16w0n1<>+32(SB)/8, $0x00000000083a6eec
-DATA factors8x16w0n1<>+40(SB)/8, $0x000000000715ce53
-DATA factors8x16w0n1<>+48(SB)/8, $0x00000000740eef02
-DATA factors8x16w0n1<>+56(SB)/8, $0x0000000039d3b296
-DATA factors8x16w0n1<>+64(SB)/8, $0x000000001c291d04
-DATA factors8x16w0n1<>+72(SB)/8, $0x000000009e4addf8
-DATA factors8x16w0n1<>+80(SB)/8, $0x000000003da6d0cb
-DATA factors8x16w0n1<>+88(SB)/8, $0x00000000ddc0152b
-DATA factors8x16w0n1<>+96(SB)/8, $0x00000000f20c0dfe
-DATA factors8x16w0n1<>+104(SB)/8, $0x00000000ba4fc28e
-DATA factors8x16w0n1<>+112(SB)/8, $0x0000000000000001
-DATA factors8x16w0n1<>+120(SB)/8, $0x00000000493c7d27
-GLOBL factors8x16w0n1<>(SB), RODATA|NOPTR, $128
+DATA short<>+0(SB)/8, $0x0000000077f5096b
+DATA short<>+8(SB)/8, $0x00000000a9cdda0d
+DATA short<>+16(SB)/8, $0x00000000f838cd50
+DATA short<>+24(SB)/8, $0x00000000bf818109
+DATA short<>+32(SB)/8, $0x0000000051dde21e
+DATA short<>+40(SB)/8, $0x00000000780d5a4d
+DATA short<>+48(SB)/8, $0x00000000bc77a5aa
+DATA short<>+56(SB)/8, $0x00000000fe2b5c35
+DATA short<>+64(SB)/8, $0x00000000c915ea3b
+DATA short<>+72(SB)/8, $0x0000000005ec76f1
+DATA short<>+80(SB)/8, $0x00000000a9a3f760
+DATA short<>+88(SB)/8, $0x0000000001000000
+DATA short<>+96(SB)/8, $0x00000000616f3095
+DATA short<>+104(SB)/8, $0x0000000000010000
+DATA short<>+112(SB)/8, $0x00000000a738873b
+DATA short<>+120(SB)/8, $0x0000000000000100
+DATA short<>+128(SB)/8, $0x00000000a9cdda0d
+DATA short<>+136(SB)/8, $0x0000000000000001
+DATA short<>+144(SB)/8, $0x00000000bf818109
+DATA short<>+152(SB)/8, $0x00000000f26b8303
+DATA short<>+160(SB)/8, $0x00000000780d5a4d
+DATA short<>+168(SB)/8, $0x0000000013a29877
+DATA short<>+176(SB)/8, $0x00000000fe2b5c35
+DATA short<>+184(SB)/8, $0x00000000a541927e
+DATA short<>+192(SB)/8, $0x0000000005ec76f1
+DATA short<>+200(SB)/8, $0x00000000dd45aab8
+DATA short<>+208(SB)/8, $0x0000000001000000
+DATA short<>+216(SB)/8, $0x0000000038116fac
+DATA short<>+224(SB)/8, $0x0000000000010000
+DATA short<>+232(SB)/8, $0x00000000ef306b19
+DATA short<>+240(SB)/8, $0x0000000000000100
+DATA short<>+248(SB)/8, $0x0000000068032cc8
+GLOBL short<>(SB), RODATA|NOPTR, $256

@@ -5,6 +5,7 @@
 package main
 
 import (
+	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -35,10 +36,14 @@ func main() {
 	check := flag.Bool("check", false, "exit with status 1 if a row misses its target")
 	flag.TextVar(r.Picked, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.DurationVar(&r.Budget, "time", 100*time.Millisecond, "least time to spend on each row")
+	flag.Func("sizes", "time these `lengths` from 8 B to 8 MiB, such as 100,4096, in the crc/size rows", func(list string) error {
+		return json.Unmarshal([]byte("["+list+"]"), &crc.Sizes)
+	})
+	asJSON := flag.String("json", "", "also write the results to this `file`")
 	flag.Parse()
 	if report.IsChild() {
 		crc.ForcedRows(&r)
-		if err := r.HandBack(); err != nil {
+		if err := r.Save(*asJSON); err != nil {
 			log.Fatal(err)
 		}
 		return
@@ -51,6 +56,11 @@ func main() {
 		suite(&r)
 	}
 	fmt.Printf("\n%d rows, %d missed, %d failed\n", len(r.Results), r.Misses(), r.Failures)
+	if *asJSON != "" {
+		if err := r.Save(*asJSON); err != nil {
+			log.Fatal(err)
+		}
+	}
 	if r.Failures > 0 || len(r.Results) == 0 || *check && r.Misses() > 0 {
 		os.Exit(1)
 	}

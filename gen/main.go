@@ -9,6 +9,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/crc32c/crc32c/gen/crc"
@@ -31,7 +32,7 @@ var outputs = map[string]func() []byte{
 func main() {
 	log.SetFlags(0)
 	root := flag.String("o", ".", "write under this `folder`")
-	flag.Func("shape", "change a kernel for a trial, as in `gfni={\"Depth\":6}`", reshape)
+	flag.Func("shape", "change a kernel for a trial, as in `gfni.Long.Ring=8`", reshape)
 	flag.Parse()
 	for name, generate := range outputs {
 		if err := write(filepath.Join(*root, name), generate()); err != nil {
@@ -47,13 +48,18 @@ func write(path string, content []byte) error {
 	return os.WriteFile(path, content, 0o666)
 }
 
-func reshape(arg string) error {
-	name, changes, _ := strings.Cut(arg, "=")
+// reshape applies a change such as gfni.Long.Ring=7.
+func reshape(change string) error {
+	name, path, _ := strings.Cut(change, ".")
 	shape, ok := crc.Shapes[name]
 	if !ok {
 		return fmt.Errorf("no kernel is called %q", name)
 	}
-	decoder := json.NewDecoder(strings.NewReader(changes))
+	path, value, _ := strings.Cut(path, "=")
+	for _, field := range slices.Backward(strings.Split(path, ".")) {
+		value = fmt.Sprintf("{%q:%s}", field, value)
+	}
+	decoder := json.NewDecoder(strings.NewReader(value))
 	decoder.DisallowUnknownFields()
 	err := decoder.Decode(&shape)
 	crc.Shapes[name] = shape

@@ -3,6 +3,7 @@ package crc
 
 import (
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ var bands = []struct {
 	{3.5, 1.7, []int{mib, 3_000_017, 8 * mib}},
 }
 
+// Sizes, if set, replaces the lengths of the bands.
+var Sizes []int
+
 // Rows adds the rows whose names start with crc/ and kernel/.
 func Rows(r *report.Report) {
 	library := isal.Load()
@@ -51,8 +55,14 @@ func Rows(r *report.Report) {
 		})
 	}
 
-	for _, band := range bands {
-		for _, size := range band.sizes {
+	for i, band := range bands {
+		sizes := band.sizes
+		if Sizes != nil {
+			sizes = slices.DeleteFunc(slices.Clone(Sizes), func(size int) bool {
+				return size < band.sizes[0] || size > 8*mib || i+1 < len(bands) && size >= bands[i+1].sizes[0]
+			})
+		}
+		for _, size := range sizes {
 			for _, align := range []int{0, 13} {
 				against(fmt.Sprintf("crc/size=%d/align=%d", size, align), func() *workload { return hot(smallArena(), size, align) },
 					report.OnZen5(band.std, 1.5), report.OnZen5(band.isal, 1))

@@ -12,7 +12,6 @@ import (
 // amd64 is the target for x86-64. This file has its scalar half.
 type amd64 struct {
 	machine
-	index operand // if set, an offset that is added to table
 	ahead operand // if set, the address to prefetch, which moves with ptr
 }
 
@@ -36,7 +35,7 @@ func newAMD64(f *asm.File, features dispatch.Features) target {
 }
 
 var amd64Features = map[dispatch.Features]string{
-	0: "ADDQ ANDL CMOVQCC CMPQ IMUL3Q JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
+	0: "ADDL ADDQ ANDL CMOVQCC CMPQ JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
 		"PCALIGN PREFETCHT0 PXOR RET SHLQ SHRL SHRQ SUBQ TESTL XORL XORQ",
 	dispatch.SSE42:                  "CRC32B CRC32W CRC32L CRC32Q PEXTRD",
 	dispatch.PCLMULQDQ:              "PCLMULQDQ",
@@ -64,6 +63,7 @@ func (t *amd64) loadArgs() {
 }
 
 func (t *amd64) returnCRC() {
+	t.ahead = ""
 	t.Op("NOTL", t.crc)
 	t.Op("MOVL", t.crc, "ret+32(FP)")
 	t.Op("RET")
@@ -76,20 +76,8 @@ func (t *amd64) jumpIf(register operand, c condition, n int, label operand) {
 	t.Op([]string{below: "JB", atLeast: "JAE", equal: "JEQ"}[c], label)
 }
 
-func (t *amd64) while(step, reserve int, body func()) {
-	loop, done := t.NewLabel("loop"), t.NewLabel("done")
-	t.Op("SUBQ", asm.Imm(step+reserve), t.length)
-	t.Op("JB", done)
-	t.Op("PCALIGN", "$32")
-	t.Place(loop)
-	body()
-	t.advance(step)
-	t.Op("JAE", loop)
-	t.Place(done)
-	t.Op("ADDQ", asm.Imm(step+reserve), t.length)
-}
+func (t *amd64) alignLoop() { t.Op("PCALIGN", "$32") }
 
-// advance leaves the flags of the length's subtraction.
 func (t *amd64) advance(n int) {
 	if t.ahead != "" {
 		t.Op("ADDQ", asm.Imm(n), t.ahead)
@@ -128,98 +116,104 @@ func (t *amd64) shiftAdd(crc operand) {
 	t.Op("MOVL", crc, t.crc)
 }
 
-func (t *amd64) short(limit int) {
-	tiny := t.NewLabel("tiny")
-	t.Comment("Sum the last bytes in one chain.")
-	t.jumpIf(t.length, below, 8, tiny)
-	t.chain(t.length, limit, false)
+func (t *amd64) short(limit int, inputOnly bool) {
+	const block = 64
+	tiny, blocks := t.NewLabel("tiny"), t.NewLabel("blocks")
+	t.jumpIf(t.length, atLeast, block, blocks)
+	if inputOnly {
+		t.jumpIf(t.length, below, 8, tiny)
+		t.words(t.crc, 0, 1, false)
+		t.chain(t.length, 8, block)
+	} else {
+		t.chain(t.length, 0, block)
+	}
 	t.returnCRC()
-	t.Place(tiny)
-	for _, size := range []int{4, 2, 1} {
-		t.ifBits(t.length, size, func() {
-			t.Op(map[int]string{4: "CRC32L", 2: "CRC32W", 1: "CRC32B"}[size], asm.At(t.ptr, 0), t.crc)
-			t.Op("ADDQ", asm.Imm(size), t.ptr)
-		})
-	}
-}
 
-func (t *amd64) head() {
-	defer t.scope()()
-	count := t.scalars.Take()
-	t.Op("MOVL", t.ptr, count)
-	t.Op("NEGL", count)
-	t.ifBits(count, t.width-1, func() {
-		t.Op("ANDL", asm.Imm(t.width-1), count)
-		t.Op("SUBQ", count, t.length)
-		t.chain(count, t.width, false)
-	})
-}
-
-// chain feeds count bytes, fewer than limit, to the register, in blocks chosen by
-// the bits of count. A whole word must be readable. It moves ptr, but not length.
-func (t *amd64) chain(count operand, limit int, fresh bool) {
-	if fresh {
-		t.Op("XORL", t.crc, t.crc)
+	t.Place(blocks)
+	t.words(t.crc, 0, block/8, false)
+	t.advance(block)
+	if limit > 2*block {
+		t.jumpIf(t.length, atLeast, block, blocks)
 	}
-	t.ifBits(count, 7, func() { t.partWord(count, fresh) })
-	for size := 8; size < limit; size *= 2 {
-		t.ifBits(count, size, func() {
-			t.words(t.crc, 0, size/8, false)
-			t.Op("ADDQ", asm.Imm(size), t.ptr)
-		})
-	}
-}
-
-// partWord feeds count%8 bytes to the register with no further branch. It shifts
-// them to the end of a word, as zeros in front do not change a zero register.
-func (t *amd64) partWord(count operand, fresh bool) {
-	defer t.scope()()
-	word, crc := t.scalars.Take(), t.scalars.Take()
-	t.Op("MOVQ", asm.At(t.ptr, 0), word)
-	t.Op("MOVL", count, "CX")
-	t.Op("ANDL", "$7", "CX")
-	t.Op("ADDQ", "CX", t.ptr)
-	t.Op("SHLQ", "$3", "CX")
-	if !fresh {
-		t.Op("XORQ", t.crc, word)
-		t.Op("SHRQ", "CX", t.crc) // the register's bytes that the input does not reach
-	}
-	t.Op("NEGL", "CX")
-	t.Op("SHLQ", "CX", word)
-	if fresh {
-		t.Op("CRC32Q", word, t.crc)
+	t.chain(t.length, 0, block)
+	if !inputOnly {
 		return
 	}
-	t.Op("XORL", crc, crc)
-	t.Op("CRC32Q", word, crc)
-	t.Op("XORL", crc, t.crc)
+	t.returnCRC()
+
+	t.Place(tiny)
+	for i, op := range []string{"CRC32L", "CRC32W", "CRC32B"} {
+		t.ifBits(t.length, 4>>i, func() {
+			t.Op(op, asm.At(t.ptr, 0), t.crc)
+			t.Op("ADDQ", asm.Imm(4>>i), t.ptr)
+		})
+	}
+}
+
+// head takes at least a word, if anything, so that chain has one to read.
+func (t *amd64) head() int {
+	defer t.scope()()
+	count, aligned := t.scalars.Take(), t.NewLabel("aligned")
+	t.Comment("Sum the bytes up to an aligned row.")
+	t.Op("TESTL", asm.Imm(t.width-1), t.ptr)
+	t.Op("JEQ", aligned)
+	t.Op("MOVL", "$-8", count)
+	t.Op("SUBQ", t.ptr, count)
+	t.Op("ANDL", asm.Imm(t.width-1), count)
+	t.Op("ADDL", "$8", count)
+	t.Op("SUBQ", count, t.length)
+	t.chain(count, 0, t.width+8)
+	t.Op("ADDQ", count, t.ptr)
+	t.Place(aligned)
+	return t.width + 7
+}
+
+// chain feeds the register the count bytes at ptr, fewer than limit, from an
+// offset on. On input of random lengths, only one of its branches is mispredicted.
+func (t *amd64) chain(count operand, from, limit int) {
+	last := t.NewLabel("last")
+	for offset := from; offset+8 < limit; offset += 8 {
+		t.jumpIf(count, below, offset+8, last)
+		t.words(t.crc, offset, 1, false)
+	}
+	t.Place(last)
+	t.ifBits(count, 7, func() { t.partWord(count) })
+}
+
+// partWord feeds the register the last count%8 bytes with no further branch. It
+// makes them the end of a word, as zeros in front leave a zero register alone.
+func (t *amd64) partWord(count operand) {
+	defer t.scope()()
+	word, reached := t.scalars.Take(), t.scalars.Take()
+	t.Op("MOVQ", asm.At(t.ptr, -8)+"("+count+"*1)", word)
+	t.Op("LEAL", "0("+count+"*8)", "CX")
+	t.Op("MOVL", t.crc, reached)
+	t.Op("SHRQ", "CX", t.crc) // what these bytes do not reach
+	t.Op("NEGL", "CX")
+	t.Op("SHRQ", "CX", word)
+	t.Op("XORQ", reached, word)
+	t.Op("SHLQ", "CX", word)
+	t.Op("XORL", "CX", "CX")
+	t.Op("CRC32Q", word, "CX")
+	t.Op("XORL", "CX", t.crc)
 }
 
 // ifBits runs body if register has any of the bits in mask.
 func (t *amd64) ifBits(register operand, mask int, body func()) {
-	skip := t.NewLabel(fmt.Sprint("no", mask))
+	skip := t.NewLabel("skip")
 	t.Op("TESTL", asm.Imm(mask), register)
 	t.Op("JEQ", skip)
 	body()
 	t.Place(skip)
 }
 
-func (t *amd64) eachStripe(stride, size int, _ operand, body func()) {
+func (t *amd64) overWholeRows(body func()) {
 	defer t.scope()()
-	t.index = t.scalars.Take()
-	t.Comment("Sum the bytes in front of the whole stripes.")
-	t.Op("IMUL3Q", asm.Imm(reciprocal(stride)), t.length, t.index)
-	t.Op("SHRQ", asm.Imm(reciprocalBits), t.index)
-	t.Op("IMUL3Q", asm.Imm(stride), t.index, "CX")
-	t.Op("IMUL3Q", asm.Imm(-size), t.index, t.index)
-	t.Op("SUBQ", "CX", t.length)
-	t.chain(t.length, stride, true)
-
-	loop := t.NewLabel("stripe")
-	t.Place(loop)
+	whole := t.scalars.Take()
+	t.Op("MOVL", t.length, whole)
+	t.Op("ANDL", asm.Imm(-t.width), whole)
+	t.Op("SUBQ", whole, t.table)
 	body()
-	t.Op("ADDQ", asm.Imm(stride), t.ptr)
-	t.Op("ADDQ", asm.Imm(size), t.index)
-	t.Op("JNE", loop)
-	t.index = ""
+	t.Op("ADDQ", whole, t.ptr)
+	t.Op("SUBQ", whole, t.length)
 }

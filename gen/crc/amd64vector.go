@@ -1,7 +1,6 @@
 package crc
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/crc32c/crc32c/gen/asm"
@@ -41,14 +40,10 @@ func (t *amd64) widen(value operand) operand {
 	return dst
 }
 
-func (t *amd64) add(dst, v operand) { t.xor(dst, v) }
-
-// xor XORs one or two vectors into dst. The first may be in memory.
-func (t *amd64) xor(dst operand, vectors ...operand) {
+func (t *amd64) add(dst operand, vectors ...operand) {
 	defer t.scope()()
-	if t.width == 64 && len(vectors) == 2 {
+	for ; t.width == 64 && len(vectors) >= 2; vectors = vectors[2:] {
 		t.Op("VPTERNLOGQ", "$0x96", vectors[0], vectors[1], dst)
-		return
 	}
 	for _, v := range vectors {
 		if t.width == 16 {
@@ -76,12 +71,7 @@ func (t *amd64) point(name string, words []uint64, offset int) {
 
 func (t *amd64) rows(offset, _ int) []operand { return []operand{asm.At(t.ptr, offset)} }
 
-func (t *amd64) factors(offset, _ int) []operand {
-	if t.index != "" {
-		return []operand{asm.At(t.table, offset) + "(" + t.index + "*1)"}
-	}
-	return []operand{asm.At(t.table, offset)}
-}
+func (t *amd64) factors(offset, _ int) []operand { return []operand{asm.At(t.table, offset)} }
 
 func (t *amd64) load(dst []operand, offset int) { t.move(dst[0], asm.At(t.ptr, offset)) }
 
@@ -93,74 +83,50 @@ func (t *amd64) multiplyAdd(dst, v, factors, addend operand) {
 	t.multiply(v, v, factors, false)
 	switch addend {
 	case dst:
-		t.xor(dst, high, v)
+		t.add(dst, high, v)
 	case "":
 		t.move(dst, v)
-		t.xor(dst, high)
+		t.add(dst, high)
 	default:
 		t.move(dst, v)
-		t.xor(dst, addend, high)
+		t.add(dst, addend, high)
 	}
 }
 
-func (t *amd64) matrix(offset int) operand {
-	dst := t.vectors.Take()
-	t.Op("VPBROADCASTQ", asm.At(t.table, offset), dst)
-	return dst
-}
-
-func (t *amd64) affineAdd(dst operand, terms []term, addends []operand) {
-	defer t.scope()()
-	for i, term := range terms {
-		image := dst
-		if i > 0 {
-			image = t.vectors.Take()
-			addends = append(addends, image)
-		}
-		t.Op("VGF2P8AFFINEQB", "$0", term.constant, term.vector, image)
+func (t *amd64) matrices(n int) []operand {
+	matrices := t.vectors.TakeN(n)
+	for i, dst := range matrices {
+		t.Op("VPBROADCASTQ", asm.At(t.table, 8*i), dst)
 	}
-	for pair := range slices.Chunk(addends, 2) {
-		t.xor(dst, pair...)
-	}
+	return matrices
 }
 
-func (t *amd64) carrySeed(sum operand) {
-	t.Op("LEAQ", "·lengthFactors(SB)", t.table)
-	t.product(sum, t.crc, asm.At(t.table, 0)+"("+t.length+"*4)")
-}
-
-// product sets the vector dst to the carry-less product of two 32-bit values.
-func (t *amd64) product(dst, a, b operand) {
-	defer t.scope()()
-	t.multiply(xmm(dst), xmm(t.widen(a)), xmm(t.widen(b)), false)
-}
+func (t *amd64) affine(dst, v, matrix operand) { t.Op("VGF2P8AFFINEQB", "$0", matrix, v, dst) }
 
 func (t *amd64) reduce(sum operand) {
 	defer t.scope()()
 	half, low, high := t.vectors.Take(), t.scalars.Take(), t.scalars.Take()
 	if t.width == 64 {
 		t.Op("VEXTRACTI64X4", "$1", sum, ymm(half))
-		t.xor(ymm(sum), ymm(half))
+		t.add(ymm(sum), ymm(half))
 	}
 	if t.width >= 32 {
 		t.Op(t.spell("", "VEXTRACTI128", "VEXTRACTI32X4"), "$1", ymm(sum), xmm(half))
-		t.xor(xmm(sum), xmm(half))
+		t.add(xmm(sum), xmm(half))
 	}
 	t.Op(t.spell("MOVQ", "VMOVQ", "VMOVQ"), xmm(sum), low)
 	t.Op(t.spell("PEXTRD", "VPEXTRD", "VPEXTRD"), "$2", xmm(sum), high)
 	if t.width >= 32 {
 		t.Op("VZEROUPPER")
 	}
-	t.Op("XORL", "CX", "CX")
-	t.Op("CRC32Q", low, "CX")
+	t.Op("XORL", t.crc, t.crc)
+	t.Op("CRC32Q", low, t.crc)
 	t.Op("XORL", high, t.crc)
-	t.Op("XORL", "CX", t.crc)
 }
 
 func (t *amd64) carryArgs() {
-	sum := t.vectors.Take()
-	t.product(sum, "register+0(FP)", "factor+4(FP)")
-	t.Op("XORL", t.crc, t.crc)
+	sum := t.widen("register+0(FP)")
+	t.multiply(sum, sum, t.widen("factor+4(FP)"), false)
 	t.reduce(sum)
 	t.Op("MOVL", t.crc, "ret+8(FP)")
 	t.Op("RET")

@@ -26,8 +26,8 @@ func newARM64(f *asm.File, features dispatch.Features) target {
 }
 
 var arm64Features = map[dispatch.Features]string{
-	0: "ADD AND BEQ BHS BLO BNE CBZ CMP EORW JMP LDP LDP.P LSR MOVBU MOVBU.P MOVD MOVD.P MOVHU.P MOVW MOVWU MOVWU.P " +
-		"MSUB MUL MVNW NEG PCALIGN RET SUB SUBS TBZ UBFX",
+	0: "ADD AND BEQ BHS BLO CBZ CMP EORW JMP LDP LDP.P MOVBU MOVBU.P MOVD MOVD.P MOVHU.P MOVW MOVWU MOVWU.P " +
+		"MVNW NEG PCALIGN RET SUB TBZ UBFX",
 	dispatch.CRC32: "CRC32CB CRC32CH CRC32CW CRC32CX",
 	dispatch.PMULL: "FLDPQ FMOVD FMOVQ FMOVS VEOR VMOV VPMULL VPMULL2",
 	dispatch.SHA3:  "VEOR3",
@@ -70,23 +70,11 @@ func (t *arm64) jumpIf(register operand, c condition, n int, label operand) {
 	t.Op([]string{below: "BLO", atLeast: "BHS", equal: "BEQ"}[c], label)
 }
 
-func (t *arm64) while(step, reserve int, body func()) {
-	loop, done := t.NewLabel("loop"), t.NewLabel("done")
-	t.Op("SUBS", asm.Imm(step+reserve), t.length)
-	t.Op("BLO", done)
-	t.Op("PCALIGN", "$16")
-	t.Place(loop)
-	body()
-	t.advance(step)
-	t.Op("BHS", loop)
-	t.Place(done)
-	t.Op("ADD", asm.Imm(step+reserve), t.length)
-}
+func (t *arm64) alignLoop() { t.Op("PCALIGN", "$16") }
 
-// advance leaves the flags of the length's subtraction.
 func (t *arm64) advance(n int) {
 	t.Op("ADD", asm.Imm(n), t.ptr)
-	t.Op("SUBS", asm.Imm(n), t.length)
+	t.Op("SUB", asm.Imm(n), t.length)
 }
 
 func (t *arm64) words(crc operand, offset, n int, fresh bool) {
@@ -122,18 +110,17 @@ func (t *arm64) shiftAdd(crc operand) {
 	t.Op("EORW", entries[3], crc, t.crc)
 }
 
-func (t *arm64) short(limit int) {
-	t.Comment("Sum the last bytes in one chain.")
-	t.chain(t.length, limit)
-}
+func (t *arm64) short(limit int, _ bool) { t.chain(t.length, limit) }
 
-func (t *arm64) head() {
+func (t *arm64) head() int {
 	defer t.scope()()
 	count := t.scalars.Take()
+	t.Comment("Sum the bytes up to an aligned row.")
 	t.Op("NEG", t.ptr, count)
 	t.Op("AND", asm.Imm(t.width-1), count)
 	t.Op("SUB", count, t.length)
 	t.chain(count, t.width)
+	return t.width - 1
 }
 
 // chain feeds count bytes, fewer than limit, to the register, in blocks chosen by
@@ -155,29 +142,6 @@ func (t *arm64) chain(count operand, limit int) {
 		}
 		t.Place(skip)
 	}
-}
-
-func (t *arm64) eachStripe(stride, size int, _ operand, body func()) {
-	defer t.scope()()
-	stripes, n := t.scalars.Take(), t.scalars.Take()
-	t.Comment("Sum the bytes in front of the whole stripes.")
-	t.Op("MOVD", asm.Imm(reciprocal(stride)), n)
-	t.Op("MUL", n, t.length, stripes)
-	t.Op("LSR", asm.Imm(reciprocalBits), stripes)
-	t.Op("MOVD", asm.Imm(stride), n)
-	t.Op("MSUB", n, t.length, stripes, t.length)
-	t.Op("MOVD", asm.Imm(size), n)
-	t.Op("MSUB", n, t.table, stripes, t.table)
-	t.Op("MOVD", "ZR", t.crc)
-	t.chain(t.length, stride)
-
-	loop := t.NewLabel("stripe")
-	t.Place(loop)
-	body()
-	t.Op("ADD", asm.Imm(stride), t.ptr)
-	t.Op("ADD", asm.Imm(size), t.table)
-	t.Op("SUBS", "$1", stripes)
-	t.Op("BNE", loop)
 }
 
 func (t *arm64) point(name string, words []uint64, offset int) {
@@ -227,17 +191,10 @@ func (t *arm64) widen(value operand) operand {
 	return dst
 }
 
-func (t *arm64) add(dst, v operand) { t.xor(dst, v, dst) }
-
-func (t *arm64) carrySeed(sum operand) {
-	t.Op("MOVD", "$·lengthFactors(SB)", t.table)
-	t.product(sum, t.crc, "("+t.table+")("+t.length+"<<2)")
-}
-
-// product sets the vector dst to the carry-less product of two 32-bit values.
-func (t *arm64) product(dst, a, b operand) {
-	defer t.scope()()
-	t.Op("VPMULL", t.widen(a)+".D1", t.widen(b)+".D1", dst+".Q1")
+func (t *arm64) add(dst operand, vectors ...operand) {
+	for _, v := range vectors {
+		t.xor(dst, v, dst)
+	}
 }
 
 func (t *arm64) reduce(sum operand) {
@@ -246,14 +203,12 @@ func (t *arm64) reduce(sum operand) {
 	t.Op("FMOVD", asFloat(sum), low)
 	t.Op("VMOV", sum+".S[2]", high)
 	t.Op("CRC32CX", low, "ZR", low)
-	t.Op("EORW", high, t.crc)
-	t.Op("EORW", low, t.crc)
+	t.Op("EORW", high, low, t.crc)
 }
 
 func (t *arm64) carryArgs() {
-	sum := t.vectors.Take()
-	t.product(sum, "register+0(FP)", "factor+4(FP)")
-	t.Op("MOVD", "ZR", t.crc)
+	sum := t.widen("register+0(FP)")
+	t.Op("VPMULL", t.widen("factor+4(FP)")+".D1", sum+".D1", sum+".Q1")
 	t.reduce(sum)
 	t.Op("MOVW", t.crc, "ret+8(FP)")
 	t.Op("RET")

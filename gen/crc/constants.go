@@ -1,8 +1,6 @@
 package crc
 
 import (
-	"fmt"
-
 	"github.com/crc32c/crc32c/internal/gf2"
 )
 
@@ -14,9 +12,9 @@ import (
 // bit-reflected numbers lands 31 terms low, which leaves x^(8d-33).
 func factor(d int) gf2.Poly { return gf2.X(8*d - 33) }
 
-// rowFactors returns the factors of a row that starts d bytes before the end.
-func rowFactors(width, d int) []uint64 {
-	factors := make([]uint64, width/8)
+// wordFactors returns the factors of the words in size bytes that start d bytes before the end.
+func wordFactors(size, d int) []uint64 {
+	factors := make([]uint64, size/8)
 	for i := range factors {
 		factors[i] = uint64(factor(d - 8*i))
 	}
@@ -27,55 +25,35 @@ func rowFactors(width, d int) []uint64 {
 func foldFactors(width, d int) []uint64 {
 	var factors []uint64
 	for range width / 16 {
-		factors = append(factors, rowFactors(16, d+8)...)
+		factors = append(factors, wordFactors(16, d+8)...)
 	}
 	return factors
-}
-
-// affineFold returns four lags of at most maxLag rows that have affineMatrices,
-// and those matrices. About a third of all sets of four have. It takes the one
-// with the longest lags, which gives each product the most time to arrive.
-func affineFold(maxLag int, distance func(lag int) int) (lags []int, matrices []uint64) {
-	// Bit i of set stands for the lag maxLag-i.
-	for set := range uint(1) << maxLag {
-		var lags, distances []int
-		for i := range maxLag {
-			if set>>i&1 != 0 {
-				lags, distances = append(lags, maxLag-i), append(distances, distance(maxLag-i))
-			}
-		}
-		if len(lags) == 4 {
-			if matrices, ok := affineMatrices(distances); ok {
-				return lags, matrices
-			}
-		}
-	}
-	panic(fmt.Sprintf("no affine fold fits in %d rows", maxLag))
 }
 
 // affineMatrices returns one 8×8 bit matrix for each of four distances, such that
 // a byte has the same effect on the CRC as its four images, each XORed into the
 // byte at that distance. For each bit of the byte, that is 32 linear equations
-// in the 32 bits of the images.
-func affineMatrices(distances []int) (matrices []uint64, ok bool) {
+// in the 32 bits of the images. It returns nil if they have no solution, as
+// happens for two sets of distances in three.
+func affineMatrices(distances [4]int) []uint64 {
 	var basis []gf2.Poly
 	for _, d := range distances {
 		for bit := range 8 {
 			basis = append(basis, gf2.Poly(1<<bit).Times(gf2.X(-8*d)))
 		}
 	}
-	matrices = make([]uint64, len(distances))
+	matrices := make([]uint64, len(distances))
 	for in := range 8 {
 		images, ok := gf2.Solve(basis, 1<<in)
 		if !ok {
-			return nil, false
+			return nil
 		}
 		for i := range basis {
 			// In GFNI's encoding, byte 7-out lists the input bits of an output bit.
 			matrices[i/8] |= images >> i & 1 << (8*(7-i%8) + in)
 		}
 	}
-	return matrices, true
+	return matrices
 }
 
 // shiftTables returns four tables of 256 registers, two to a little-endian word.
@@ -101,8 +79,3 @@ func barrett() (polynomial, inverse uint64) {
 	}
 	return polynomial, inverse
 }
-
-// reciprocalBits is the precision at which a multiply divides any middle length exactly.
-const reciprocalBits = 24
-
-func reciprocal(stride int) int { return (1<<reciprocalBits + stride - 1) / stride }

@@ -19,7 +19,7 @@ type Arch struct {
 
 // The architectures that have kernels.
 var (
-	AMD64 = Arch{"amd64", newAMD64, 192}
+	AMD64 = Arch{"amd64", newAMD64, 128}
 	ARM64 = Arch{"arm64", newARM64, 256}
 	S390X = Arch{"s390x", newS390X, 0}
 )
@@ -31,10 +31,10 @@ const updateArgs, carryArgs = 36, 12
 func (a Arch) Assembly() []byte {
 	f, kernels := asm.NewFile(), dispatch.Table(a.name)
 	a.update(f, kernels)
-	for _, k := range kernels[1:] {
+	for _, k := range slices.Backward(kernels[1:]) {
 		shape, t := Shapes[k.Name], a.newTarget(f, k.Needs)
 		f.Func(k.Name+"<>", fmt.Sprintf("%s has the shape %+v.", k.Name, shape), 0, updateArgs)
-		plan{shape, t.state(), t}.kernel(a.shortLimit)
+		plan{t.state(), t, shape}.kernel(a.shortLimit)
 	}
 	a.carry(f, kernels)
 	return f.Bytes()
@@ -45,18 +45,17 @@ func (a Arch) update(f *asm.File, kernels []dispatch.Kernel) {
 	t := a.newTarget(f, kernels[1].Needs)
 	m := t.state()
 	f.Func("·update", "func update(crc uint32, p []byte) uint32", 0, updateArgs)
-	portable, longer, inCalls := f.NewLabel("portable"), f.NewLabel("longer"), f.NewLabel("in_calls")
+	portable, longer := f.NewLabel("portable"), f.NewLabel("longer")
 	number := m.scalars.Take()
 	t.loadKernel(number)
 	t.jumpIf(number, equal, 0, portable)
 	t.loadArgs()
 	if a.shortLimit > 0 {
 		t.jumpIf(m.length, atLeast, a.shortLimit, longer)
-		t.short(a.shortLimit)
+		t.short(a.shortLimit, true)
 		t.returnCRC()
 		f.Place(longer)
 	}
-	t.jumpIf(m.length, atLeast, maxCall+1, inCalls)
 	for n := len(kernels) - 1; n > 1; n-- {
 		slower := f.NewLabel("below_" + kernels[n].Name)
 		t.jumpIf(number, below, n, slower)
@@ -64,8 +63,6 @@ func (a Arch) update(f *asm.File, kernels []dispatch.Kernel) {
 		f.Place(slower)
 	}
 	f.Op("JMP", operand(kernels[1].Name+"<>(SB)"))
-	f.Place(inCalls)
-	f.Op("JMP", "·updateInCalls(SB)")
 	f.Place(portable)
 	f.Op("JMP", "·updatePortable(SB)")
 }

@@ -5,110 +5,273 @@ import (
 	"slices"
 )
 
-// A ring is the vector registers of the long loop, one for each row of a round.
-// Rows are numbered from the round's first, so those of the round before are negative.
+// A ring keeps the latest rows of input in registers. Each stands for itself and
+// for all that was folded into it. A step folds the oldest rows into later ones,
+// and takes in as many new rows. Rows are numbered from the path's first.
 type ring struct {
 	plan
+	Loop
 	registers []operand
-
-	// folds says, for each row of a stripe, how it is folded into later rows.
-	folds [][]fold
+	passed    int // the bytes that ptr has moved since the first row
 }
 
-// A fold adds a row, times a constant, to the row that is lag rows on.
-type fold struct {
-	lag      int
-	constant operand
-}
+func (r *ring) stride() int { return r.Rows*r.width + 8*r.Words }
 
-// loadFolds works out the folds, and loads their constants.
-func (r *ring) loadFolds() {
+// start returns where a row starts, and span the bytes up to the end of the first n.
+func (r *ring) start(row int) int { return row/r.Rows*r.stride() + row%r.Rows*r.width }
+func (r *ring) span(n int) int    { return r.start(n-1) + r.width }
+
+// offset returns where a row starts, from ptr.
+func (r *ring) offset(row int) int { return r.start(row) - r.passed }
+
+func (r *ring) register(row int) operand { return r.registers[row%r.Ring] }
+
+// fill loads the first rows, and XORs the CRC register into the very first.
+func (r *ring) fill() {
 	t := r.target
-	if !r.Affine {
-		t.point(fmt.Sprintf("fold%dby%d", r.width, r.round()), foldFactors(r.width, r.round()), 0)
-		r.folds = slices.Repeat([][]fold{{{len(r.registers), t.hold(t.factors(0, 1)[0])}}}, r.Long.Rows)
-		return
+	r.Comment("Load the first rows.")
+	need(r.From >= r.span(r.Ring), "a path needs the bytes to fill its ring")
+	var loads []step
+	for row, n := range batches(0, r.Ring, r.batch, r.Rows) {
+		loads = append(loads, func() { t.load(r.registers[row:row+n], r.offset(row)) })
 	}
-	r.folds = make([][]fold, r.Long.Rows)
-	for row := range r.folds {
-		lags, matrices := affineFold(len(r.registers), func(lag int) int { return r.offset(row+lag) - r.offset(row) })
-		r.Comment(fmt.Sprintf("A stripe's row %d folds into the rows %v further on.", row, lags))
-		t.point(fmt.Sprintf("matrices%dof%d", row, r.round()), matrices, 0)
-		for i, lag := range lags {
-			r.folds[row] = append(r.folds[row], fold{lag, t.(affineTarget).matrix(8 * i)})
-		}
-	}
+	r.takeIn(0, r.Ring, loads)
+	r.inject(0, r.crc)
 }
 
-// offset returns where a row starts.
-func (r *ring) offset(row int) int {
-	return row/r.Long.Rows*r.stride(r.Long) + row%r.Long.Rows*r.width
-}
-
-// terms returns what is folded into a row from the rows that pass takes, oldest first.
-func (r *ring) terms(row int, takes func(from int) bool) (terms []term) {
-	size := len(r.registers)
-	for from := row - size; from < row; from++ {
-		for _, f := range r.folds[(from+size)%r.Long.Rows] {
-			if from+f.lag == row && takes(from) {
-				terms = append(terms, term{r.registers[(from+size)%size], f.constant})
-			}
-		}
-	}
-	return terms
-}
-
-// write writes one round, into which the rows that pass takes are folded.
-//
-// The CRC of a stripe's words enters the row that follows them. Where stripes do
-// not fold into each other they are woven together, so that a core with a small
-// scheduler sees several chains of CRC instructions at once.
-func (r *ring) write(takes func(from int) bool) {
-	t, rows, stride := r.target, r.Long.Rows, r.stride(r.Long)
-	hasCRC := r.Long.Words > 0 || !takes(-1) // the first round has the seed
-	group := r.Depth
-	if r.Affine {
-		group = 1
-	}
-	for first := 0; first < r.Depth; first += group {
-		release := r.scope()
-		var folds []step
-		for stripe := first; stripe < first+group; stripe++ {
-			for row, n := range batches(rows, r.batch) {
-				folds = append(folds, func() { r.fold(stripe*rows+row, n, takes, hasCRC && stripe == first && row == 0) })
-			}
-		}
-		folds[0]() // uses r.crc, before the last chain starts over in it
-		crcs := append(r.scalars.TakeN(group-1), r.crc)
-		weave(folds[1:], r.chainSteps(r.Long, first, crcs), r.prefetchSteps(first*stride, (first+group)*stride))
-		for i := 1; i < group && r.Long.Words > 0; i++ {
-			t.add(r.registers[(first+i)*rows], t.widen(crcs[i-1]))
-		}
-		release()
-	}
-}
-
-// fold sets the registers of n rows to their input plus their terms. The first
-// also takes the CRC register, if withCRC.
-func (r *ring) fold(first, n int, takes func(from int) bool, withCRC bool) {
+// takeIn weaves the vector steps for some new rows with the CRC instructions for
+// the words among them. The CRC of a stripe's words enters the row after them.
+func (r *ring) takeIn(first, n int, vectorSteps []step) {
 	defer r.scope()()
-	t, dst := r.target, r.registers[first:first+n]
-	var crc []operand
-	if withCRC {
-		crc = append(crc, t.widen(r.crc))
-	}
-	switch terms := r.terms(first, takes); {
-	case len(terms) == 0:
-		t.load(dst, r.offset(first))
-	case r.Affine:
-		t.(affineTarget).affineAdd(dst[0], terms, append(t.rows(r.offset(first), 1), crc...))
-		return
-	default:
-		for i, row := range t.rows(r.offset(first), n) {
-			t.multiplyAdd(dst[i], dst[i], terms[0].constant, row)
+	var chains []chain
+	for row := max(first, 1); row < first+n; row++ {
+		if row%r.Rows == 0 && r.Words > 0 {
+			chains = append(chains, chain{r.scalars.Take(), r.offset(row) - 8*r.Words, row})
 		}
 	}
-	if withCRC {
-		t.add(dst[0], crc[0])
+	from := 0
+	if first > 0 {
+		from = r.span(first)
 	}
+	weave(vectorSteps, r.wordSteps(chains), r.prefetchSteps(from-r.passed, r.span(first+n)-r.passed))
+	for _, c := range chains {
+		r.inject(c.before, c.crc)
+	}
+}
+
+func (r *ring) inject(row int, crc operand) {
+	defer r.scope()()
+	r.target.add(r.register(row), r.target.widen(crc))
+}
+
+// loop takes steps while there is input for one. least is the shortest input.
+// Fewer bytes than it returns are left after the ring.
+//
+// It is unrolled until the rows are back in their first registers. It can end
+// after any step, and then puts the oldest row first again.
+func (r *ring) loop(least int) (left int) {
+	t, release := r.target, r.scope()
+	newFold := r.carrylessFold
+	if r.Affine {
+		newFold = r.affineFold
+	}
+	rows, fold := newFold()
+	size, steps := rows/r.Rows*r.stride(), 1
+	for steps*rows%r.Ring != 0 {
+		steps++
+	}
+	r.passed = r.span(r.Ring)
+	need(least >= r.passed+size, "a loop needs the bytes to fill its ring and take a step")
+	t.advance(r.passed)
+
+	loop, exits := r.NewLabel("loop"), make([]operand, steps)
+	t.alignLoop()
+	r.Place(loop)
+	for i := range steps {
+		if i > 0 {
+			exits[i] = r.NewLabel("exit")
+			t.jumpIf(r.length, below, (i+1)*size, exits[i])
+		}
+		r.Comment("Fold the oldest rows forward, and take in new ones.")
+		r.takeIn(r.Ring+i*rows, rows, fold(r.Ring+i*rows))
+	}
+	t.advance(steps * size)
+	t.jumpIf(r.length, atLeast, size, loop)
+	release()
+	if steps > 1 {
+		r.unrotate(exits, rows, size)
+	}
+	return size
+}
+
+// unrotate writes the ends of a loop after each number of steps.
+func (r *ring) unrotate(exits []operand, rows, size int) {
+	ordered, done := r.vectors.TakeN(r.Ring), r.NewLabel("done")
+	for i, exit := range exits {
+		if i > 0 {
+			r.Op("JMP", done)
+			r.Place(exit)
+			r.target.advance(i * size)
+		}
+		for j, dst := range ordered {
+			r.target.(affineTarget).move(dst, r.register(i*rows+j))
+		}
+	}
+	r.Place(done)
+	r.registers = ordered
+}
+
+// carrylessFold loads the constant that moves a row once round the ring. It returns
+// the rows in a step, and a function that gives the step for its first new row.
+func (r *ring) carrylessFold() (rows int, fold func(first int) []step) {
+	t, distance := r.target, r.start(r.Ring)
+	need(r.Ring%r.Rows == 0, "a carry-less ring needs whole stripes")
+	t.point(fmt.Sprintf("fold%dby%d", r.width, distance), foldFactors(r.width, distance), 0)
+	factors := t.hold(t.factors(0, 1)[0])
+	return r.Ring, func(first int) (steps []step) {
+		for row, n := range batches(first, first+r.Ring, r.batch, r.Rows) {
+			steps = append(steps, func() {
+				defer r.scope()()
+				for i, input := range t.rows(r.offset(row), n) {
+					t.multiplyAdd(r.register(row+i), r.register(row+i), factors, input)
+				}
+			})
+		}
+		return steps
+	}
+}
+
+// affineFold is like carrylessFold, for the fold that adds four images of a row
+// to four later rows. A step folds one stripe's rows, all into the same four.
+func (r *ring) affineFold() (rows int, fold func(first int) []step) {
+	t, affine := r.target, r.target.(affineTarget)
+	into, words := r.affineTargets()
+	r.Comment(fmt.Sprintf("The first %d rows of a step fold into its rows %v.", r.Rows, into))
+	t.point(fmt.Sprintf("matrices%dx%dof%d", r.Rows, r.Words, r.Ring), words, 0)
+	matrices := affine.matrices(len(words))
+	return r.Rows, func(first int) []step {
+		oldest := first - r.Ring
+		return []step{func() {
+			defer r.scope()()
+			// A new row takes over an old one's register, so that image comes last.
+			addends := make([][]operand, len(into))
+			for i, row := range into {
+				for old := range r.Rows {
+					if row != old+r.Ring {
+						addends[i] = append(addends[i], r.vectors.Take())
+						affine.affine(addends[i][len(addends[i])-1], r.register(oldest+old), matrices[4*old+i])
+					}
+				}
+			}
+			for i, row := range into {
+				dst := r.register(oldest + row)
+				if row >= r.Ring {
+					affine.affine(dst, dst, matrices[4*(row-r.Ring)+i])
+					addends[i] = append(t.rows(r.offset(oldest+row), 1), addends[i]...)
+				}
+				t.add(dst, addends[i]...)
+			}
+		}}
+	}
+}
+
+// affineTargets returns four rows that each of the first stripe's can be folded
+// into, and four matrices for each. They include the step's new rows, and are
+// the latest that will do, which gives each product the most time to arrive.
+func (r *ring) affineTargets() (into []int, matrices []uint64) {
+	last := r.Ring + r.Rows - 1
+	// Bit i of set stands for the row last-i.
+	for set := 1<<r.Rows - 1; set < 1<<r.Ring; set += 1 << r.Rows {
+		into, matrices = nil, nil
+		for i := range r.Ring {
+			if set>>i&1 != 0 {
+				into = slices.Insert(into, 0, last-i)
+			}
+		}
+		for old := 0; old < r.Rows && len(into) == 4; old++ {
+			matrices = append(matrices, affineMatrices([4]int{
+				r.start(into[0]) - r.start(old), r.start(into[1]) - r.start(old),
+				r.start(into[2]) - r.start(old), r.start(into[3]) - r.start(old),
+			})...)
+		}
+		if len(matrices) == 4*r.Rows {
+			return into, matrices
+		}
+	}
+	panic("no affine fold fits in this ring")
+}
+
+// finish multiplies the ring's rows to the end, and reduces their sum to the CRC
+// register. From ptr, there are at least least bytes, and fewer than limit.
+// A kernel with a direct path also takes in the whole rows among them.
+// Fewer bytes than it returns are left.
+func (r *ring) finish(limit, least int) (left int) {
+	t, span, sum := r.target, r.span(r.Ring), r.registers[0]
+	r.Comment("Multiply each row to the end.")
+	multiplyRing := func() {
+		var addend operand
+		for row, n := range batches(0, r.Ring, r.batch, r.Rows) {
+			release := r.scope()
+			for i, factors := range t.factors(r.start(row), n) {
+				t.multiplyAdd(sum, r.registers[row+i], factors, addend)
+				addend = sum
+			}
+			release()
+		}
+	}
+	if r.shape.Direct == 0 {
+		t.point(fmt.Sprint("factors", span), wordFactors(span, span), 0)
+		multiplyRing()
+		t.reduce(sum)
+		return limit
+	}
+
+	// The table lies against the end of the last whole row, as the input does.
+	most, done := (limit-1)/r.width*r.width, r.NewLabel("done")
+	t.point(fmt.Sprint("factors", r.passed+most), wordFactors(r.passed+most, r.passed+most), most)
+	t.(directTarget).overWholeRows(func() {
+		multiplyRing()
+		for offset := span - r.passed; offset < most; offset += r.width {
+			release := r.scope()
+			if offset+r.width > least {
+				t.jumpIf(r.length, below, offset+r.width, done)
+			}
+			t.multiplyAdd(sum, t.rows(offset, 1)[0], t.factors(r.passed+offset, 1)[0], sum)
+			release()
+		}
+		r.Place(done)
+	})
+	t.reduce(sum)
+	return r.width
+}
+
+// A chain is the CRC of one stripe's words.
+type chain struct {
+	crc    operand
+	offset int // of the words, from ptr
+	before int // the row that follows them
+}
+
+// wordSteps advances the chains in turn.
+func (r *ring) wordSteps(chains []chain) (steps []step) {
+	for word, n := range batches(0, r.Words, r.pair, r.Words) {
+		for _, c := range chains {
+			steps = append(steps, func() { r.target.(scalarTarget).words(c.crc, c.offset+8*word, n, word == 0) })
+		}
+	}
+	return steps
+}
+
+func (r *ring) lookAhead() {
+	if r.Near > 0 {
+		r.target.(prefetcher).lookAhead(r.Near, r.Far)
+	}
+}
+
+// prefetchSteps prefetches once for each cache line's worth between two offsets.
+func (r *ring) prefetchSteps(from, to int) (steps []step) {
+	for offset := from; offset < to && r.Near > 0; offset += 64 {
+		steps = append(steps, func() { r.target.(prefetcher).prefetch(offset) })
+	}
+	return steps
 }

@@ -2,7 +2,6 @@ package crc
 
 import (
 	"fmt"
-	"math/bits"
 	"strconv"
 
 	"github.com/crc32c/crc32c/gen/asm"
@@ -30,8 +29,8 @@ func newS390X(f *asm.File, features dispatch.Features) target {
 }
 
 var s390xFeatures = map[dispatch.Features]string{
-	0:             "ADD AND BEQ BGE BLT BRCTG CMPBEQ CMPU JMP MOVBZ MOVD MOVW MOVWZ RET SLD SRD SUB XORW",
-	dispatch.VX:   "VAB VGFMAG VGFMG VL VLEF VLGVF VLL VLM VLVGB VLVGF VPERM VREPB VX VZERO",
+	0:             "ADD AND BEQ BGE BLT CMPU CMPUBEQ CMPUBGE CMPUBLT JMP MOVBZ MOVD MOVW MOVWZ RET SLD SUB XORW",
+	dispatch.VX:   "VGFMAG VGFMG VL VLGVF VLL VLM VLVGF VPERM VX VZERO",
 	dispatch.VXE2: "VLBRQ",
 }
 
@@ -65,84 +64,57 @@ func (t *s390x) returnCRC() {
 func (t *s390x) loadKernel(dst operand) { t.Op("MOVBZ", "·kernel(SB)", dst) }
 
 func (t *s390x) jumpIf(register operand, c condition, n int, label operand) {
+	if n < 128 { // fits a compare and branch
+		t.Op([]string{below: "CMPUBLT", atLeast: "CMPUBGE", equal: "CMPUBEQ"}[c], register, asm.Imm(n), label)
+		return
+	}
 	t.Op("CMPU", register, asm.Imm(n))
 	t.Op([]string{below: "BLT", atLeast: "BGE", equal: "BEQ"}[c], label)
 }
 
-// while counts its rounds first, so that the loop ends in one branch on count.
-func (t *s390x) while(step, reserve int, body func()) {
-	if reserve != 0 {
-		panic("s390x has no loop with a reserve")
-	}
-	t.countedLoop(t.divide(step), "loop", func() {
-		body()
-		t.Op("MOVD", "$"+asm.At(t.ptr, step), t.ptr)
-	})
-}
-
-// divide returns a register with length/n, and leaves the remainder in length.
-func (t *s390x) divide(n int) operand {
-	if n&(n-1) != 0 {
-		panic("s390x needs strides that are powers of two")
-	}
-	count := t.scalars.Take()
-	t.Op("SRD", asm.Imm(bits.TrailingZeros(uint(n))), t.length, count)
-	t.Op("AND", asm.Imm(n-1), t.length)
-	return count
-}
-
-func (t *s390x) countedLoop(count operand, name string, body func()) {
-	loop, done := t.NewLabel(name), t.NewLabel("done")
-	t.Op("CMPBEQ", count, "$0", done)
-	t.Place(loop)
-	body()
-	t.Op("BRCTG", count, loop)
-	t.Place(done)
-}
+// Go's assembler cannot align code for s390x.
+func (t *s390x) alignLoop() {}
 
 func (t *s390x) advance(n int) {
 	t.Op("ADD", asm.Imm(n), t.ptr)
 	t.Op("SUB", asm.Imm(n), t.length)
 }
 
-// The middle path takes any length, and loads need no alignment.
-func (t *s390x) short(int) {}
-func (t *s390x) head()     {}
+// Vector loads need no alignment.
+func (t *s390x) head() int { return 0 }
 
-func (t *s390x) eachStripe(stride, size int, sum operand, body func()) {
+// short loads fewer than 16 bytes as a row that ends in zeros, whose factors
+// depend on the length.
+func (t *s390x) short(limit int, _ bool) {
 	defer t.scope()()
-	if stride != t.width {
-		panic("s390x needs middle stripes of one row")
+	need(limit <= t.width, "s390x needs the direct path from one row on")
+	var factors []uint64
+	for n := range limit {
+		factors = append(factors, wordFactors(t.width, n)...)
 	}
-	stripes, offset := t.divide(stride), t.scalars.Take()
-	t.Op("SLD", "$4", stripes, offset)
-	t.Op("SUB", offset, t.table)
-	t.front(sum)
-	t.countedLoop(stripes, "stripe", func() {
-		body()
-		t.Op("MOVD", "$"+asm.At(t.ptr, stride), t.ptr)
-		t.Op("MOVD", "$"+asm.At(t.table, size), t.table)
-	})
-}
-
-// front adds the length bytes at ptr to sum, as the end of a row that starts with zeros.
-func (t *s390x) front(sum operand) {
-	defer t.scope()()
-	none := t.NewLabel("no_front")
-	row, order, factors, n := t.vectors.Take(), t.vectors.Take(), t.vectors.Take(), t.scalars.Take()
-	t.Comment("Load the bytes in front of the whole rows, then reverse and rotate them in one step.")
-	t.Op("CMPBEQ", t.length, "$0", none)
+	row, n, empty := t.vectors.Take(), t.scalars.Take(), t.NewLabel("empty")
+	t.jumpIf(t.length, equal, 0, empty)
 	t.Op("MOVD", "$"+asm.At(t.length, -1), n)
 	t.Op("VLL", n, near(t.ptr, 0), row)
-	t.Op("VLVGB", "$0", t.length, order)
-	t.Op("VREPB", "$0", order, order)
-	t.Op("VAB", t.reverse, order, order)
-	t.Op("VPERM", row, row, order, row)
-	t.Op("MOVD", "$"+asm.At(t.table, -t.width), n)
-	t.Op("VL", near(n, 0), factors)
-	t.multiplyAdd(sum, row, factors, sum)
-	t.Op("ADD", t.length, t.ptr)
-	t.Place(none)
+	t.Op("VPERM", row, row, t.reverse, row)
+	t.add(row, t.widen(t.crc))
+	t.point("short", factors, 0)
+	t.Op("SLD", "$4", t.length, n)
+	t.Op("ADD", n, t.table)
+	t.multiplyAdd(row, row, t.factors(0, 1)[0], "")
+	t.reduce(row)
+	t.Place(empty)
+}
+
+func (t *s390x) overWholeRows(body func()) {
+	defer t.scope()()
+	whole := t.scalars.Take()
+	t.Op("MOVD", t.length, whole)
+	t.Op("AND", asm.Imm(-t.width), whole)
+	t.Op("SUB", whole, t.table)
+	body()
+	t.Op("ADD", whole, t.ptr)
+	t.Op("SUB", whole, t.length)
 }
 
 // point stores each vector with its high word first.
@@ -213,22 +185,14 @@ func (t *s390x) multiplyAdd(dst, v, factors, addend operand) {
 func (t *s390x) widen(src operand) operand {
 	v := t.vectors.Take()
 	t.Op("VZERO", v)
-	if inMemory(src) {
-		t.Op("VLEF", "$3", src, v)
-	} else {
-		t.Op("VLVGF", "$3", src, v)
-	}
+	t.Op("VLVGF", "$3", src, v)
 	return v
 }
 
-func (t *s390x) add(dst, v operand) { t.Op("VX", v, dst, dst) }
-
-func (t *s390x) carrySeed(sum operand) {
-	defer t.scope()()
-	offset := t.scalars.Take()
-	t.Op("MOVD", "$·lengthFactors(SB)", t.table)
-	t.Op("SLD", "$2", t.length, offset)
-	t.multiplyAdd(sum, t.widen(t.crc), t.widen("("+t.table+")("+offset+"*1)"), "")
+func (t *s390x) add(dst operand, vectors ...operand) {
+	for _, v := range vectors {
+		t.Op("VX", v, dst, dst)
+	}
 }
 
 // reduce is Barrett's reduction. The constants' high words are zero, so that

@@ -1,40 +1,70 @@
 package crc
 
-// A Stripe is the unit that input is cut into: vector rows, followed by 8-byte
-// words for the CRC instruction. Their ratio balances the two kinds of unit.
-type Stripe struct {
-	Rows, Words int
+// A Shape is the parameters of a kernel: the paths that it takes as input gets
+// longer. Below all of them it uses one chain of CRC instructions.
+type Shape struct {
+	// Direct is the length from which each row is multiplied straight to the
+	// end, or 0 if rows that a loop leaves over are better left to the chain.
+	Direct int
+
+	// Middle is a loop that starts and ends cheaply, and Long one that runs
+	// fast, on aligned rows. Either may be absent.
+	Middle, Long Loop
 }
 
-// A Shape is the parameters of a kernel.
-type Shape struct {
-	Middle Stripe // for lengths below LongFrom; unused by kernels without vectors
+// A Loop cuts input into stripes: vector rows, and then 8-byte words for the CRC
+// instruction. Their ratio balances the work between the two kinds of unit.
+type Loop struct {
+	From        int // the least length
+	Rows, Words int
 
-	LongFrom int
-	Long     Stripe
-	Depth    int  // stripes in a round of the long loop
-	Affine   bool // fold with GFNI, not with carry-less multiplies
+	// Ring is how many rows are kept in registers. Without rows, it is how many
+	// stripes are summed side by side.
+	Ring int
+
+	Affine bool // fold with GFNI, and not by carry-less multiplies
 
 	// How far ahead to prefetch, or 0 not to. Far is for lengths from farFrom.
 	Near, Far int
 }
 
-// Shapes holds each kernel's shape. Those of sse42, pclmul, avx2 and avx512 come
-// from models of the cores that choose them, as do all for arm64 and s390x.
-// That of gfni was measured on Zen 5. See docs/changing-a-kernel.md.
+// Shapes holds each kernel's shape. That of gfni was measured on Zen 5. The
+// others come from models of the cores that choose them.
 var Shapes = map[string]Shape{
-	"sse42":  {LongFrom: 384, Long: Stripe{0, 16}, Depth: 3, Near: 1024, Far: 2048},
-	"pclmul": {Middle: Stripe{2, 8}, LongFrom: 1024, Long: Stripe{2, 8}, Depth: 3, Near: 1024, Far: 2048},
-	"avx2":   {Middle: Stripe{2, 8}, LongFrom: 1536, Long: Stripe{2, 8}, Depth: 3, Near: 1024, Far: 2048},
-	"avx512": {Middle: Stripe{2, 4}, LongFrom: 2048, Long: Stripe{3, 8}, Depth: 2, Near: 1024, Far: 4096},
-	"gfni":   {Middle: Stripe{1, 8}, LongFrom: 2368, Long: Stripe{2, 8}, Depth: 4, Affine: true, Near: 1536, Far: 4096},
+	"sse42": {
+		Long: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
+	},
+	"pclmul": {
+		Middle: Loop{From: 288, Rows: 2, Words: 8, Ring: 2},
+		Long:   Loop{From: 1024, Rows: 2, Words: 8, Ring: 6, Near: 1024, Far: 2048},
+	},
+	"avx2": {
+		Direct: 128,
+		Long:   Loop{From: 512, Rows: 2, Words: 8, Ring: 4, Near: 1024, Far: 2048},
+	},
+	"avx512": {
+		Direct: 128,
+		Long:   Loop{From: 1024, Rows: 3, Words: 8, Ring: 3, Near: 1024, Far: 4096},
+	},
+	"gfni": {
+		Direct: 128,
+		Middle: Loop{From: 640, Rows: 2, Ring: 6, Affine: true},
+		Long:   Loop{From: 2560, Rows: 2, Words: 8, Ring: 7, Affine: true, Near: 1536, Far: 4096},
+	},
 
-	"crc":   {LongFrom: 480, Long: Stripe{0, 20}, Depth: 3},
-	"pmull": {Middle: Stripe{4, 8}, LongFrom: 1024, Long: Stripe{4, 12}, Depth: 2},
-	"eor3":  {Middle: Stripe{4, 8}, LongFrom: 1024, Long: Stripe{6, 6}, Depth: 2},
+	"crc": {
+		Long: Loop{From: 480, Words: 20, Ring: 3},
+	},
+	"pmull": {
+		Long: Loop{From: 512, Rows: 4, Words: 12, Ring: 4},
+	},
+	"eor3": {
+		Middle: Loop{From: 256, Rows: 4, Ring: 4},
+		Long:   Loop{From: 1024, Rows: 10, Words: 8, Ring: 10},
+	},
 
-	"vx":   {Middle: Stripe{1, 0}, LongFrom: 128, Long: Stripe{8, 0}, Depth: 1},
-	"vxe2": {Middle: Stripe{1, 0}, LongFrom: 128, Long: Stripe{8, 0}, Depth: 1},
+	"vx":   {Direct: 16, Long: Loop{From: 256, Rows: 8, Ring: 8}},
+	"vxe2": {Direct: 16, Long: Loop{From: 256, Rows: 8, Ring: 8}},
 }
 
 const (
@@ -43,7 +73,4 @@ const (
 
 	// farFrom is the length from which input is taken to come from beyond L2.
 	farFrom = 768 << 10
-
-	// maxMiddle bounds the middle path's lengths, each of which has a factor in a table.
-	maxMiddle = 4096
 )

@@ -19,11 +19,11 @@ package crc32c
 const maxCall = %d
 `, asm.Header, maxCall)
 
-	table := func(name, doc string, rows, columns int, entry func(row, column int) gf2.Poly) {
-		fmt.Fprintf(&src, "\n// %s%s\nvar %[1]s = [%[3]d][%d]uint32{", name, doc, rows, columns)
+	table := func(name, doc string, rows int, entry func(row, column int) gf2.Poly) {
+		fmt.Fprintf(&src, "\n// %s%s\nvar %[1]s = [%[3]d][256]uint32{", name, doc, rows)
 		for row := range rows {
 			src.WriteString("{")
-			for column := range columns {
+			for column := range 256 {
 				separator := " "
 				if column%8 == 0 {
 					separator = "\n\t"
@@ -35,11 +35,9 @@ const maxCall = %d
 		src.Truncate(src.Len() - len(", "))
 		src.WriteString("}\n")
 	}
-	table("slicing", "[n][b] is the register after the byte b and then n zero bytes.", 8, 256,
+	table("slicing", "[n][b] is the register after the byte b and then n zero bytes.", 8,
 		func(n, b int) gf2.Poly { return gf2.Poly(b).Times(gf2.X(8 * (n + 1))) })
-	table("digitFactors", "[place][digit] carries a register digit·256^place bytes on.", 4, 256,
+	table("digitFactors", "[place][digit] carries a register digit·256^place bytes on.", 4,
 		func(place, digit int) gf2.Poly { return factor(0).Times(gf2.X(8).Pow(uint64(digit) << (8 * place))) })
-	table("lengthFactors", "[0][n] carries a register n bytes on. The assembly reads it.", 1, maxMiddle,
-		func(_, n int) gf2.Poly { return factor(n) })
 	return src.Bytes()
 }

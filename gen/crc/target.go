@@ -76,19 +76,16 @@ type target interface {
 	loadKernel(dst operand)
 	// jumpIf jumps to label if a register compares so with n, without sign.
 	jumpIf(register operand, c condition, n int, label operand)
-	// while runs body and advances by step, while step+reserve bytes are left.
-	while(step, reserve int, body func())
+	// alignLoop pads the code before the top of a loop.
+	alignLoop()
+	// advance moves ptr past n bytes, and takes them from length.
 	advance(n int)
 
 	// short feeds all that is left, fewer than limit bytes, to the register.
-	short(limit int)
-	// head feeds it the bytes up to the next address that suits the long loop.
-	head()
-	// eachStripe feeds it the bytes that whole stripes leave over, in front, from
-	// a register of zero. Then it runs body on each stripe. table starts at the
-	// end of the constants, of which a stripe has size bytes. A target without a
-	// CRC instruction adds the front to sum instead.
-	eachStripe(stride, size int, sum operand, body func())
+	// Unless inputOnly, there is a word of input before ptr that it may read.
+	short(limit int, inputOnly bool)
+	// head feeds it the bytes up to an aligned row, and returns the most that it takes.
+	head() (most int)
 
 	// point sets table to an offset in some constants.
 	point(name string, words []uint64, offset int)
@@ -105,12 +102,9 @@ type target interface {
 	multiplyAdd(dst, v, factors, addend operand)
 	// widen returns a new vector with a 32-bit value in its first four bytes.
 	widen(value operand) operand
-	// add XORs v into dst.
-	add(dst, v operand)
-	// carrySeed sets sum to the register times the factor of the length.
-	carrySeed(sum operand)
-	// reduce XORs the register that sum stands for into the CRC register,
-	// or sets it if the target has no CRC instruction.
+	// add XORs vectors into dst. The first may be a memory operand.
+	add(dst operand, vectors ...operand)
+	// reduce sets the CRC register to what sum stands for.
 	reduce(sum operand)
 	// carryArgs is the body of carry, which multiplies and reduces its arguments.
 	carryArgs()
@@ -133,14 +127,18 @@ type prefetcher interface {
 
 // An affineTarget can apply a bit matrix to each byte of a vector.
 type affineTarget interface {
-	// matrix returns a new register that holds the matrix at an offset from table.
-	matrix(offset int) operand
-	// affineAdd sets dst to the terms plus the addends. Only the first term may be of dst.
-	affineAdd(dst operand, terms []term, addends []operand)
+	// matrices returns n new registers, each filled with one of the matrices at table.
+	matrices(n int) []operand
+	affine(dst, v, matrix operand)
+	move(dst, src operand)
 }
 
-// A term is an earlier vector times a constant.
-type term struct{ vector, constant operand }
+// A directTarget can multiply any number of rows to the end.
+type directTarget interface {
+	// overWholeRows moves table back by the bytes in the whole rows that are left,
+	// runs body, and advances past those rows.
+	overWholeRows(body func())
+}
 
 type condition int
 

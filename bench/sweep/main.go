@@ -1,0 +1,75 @@
+// Sweep times a kernel in several shapes, to tune it for the CPU at hand.
+//
+//	go run -C bench ./sweep -kernel gfni -sizes 4096,65536 Long.Near=0,1024 Long.Words=8,16
+//
+// It tries every combination of the values, each checked before it is timed,
+// and prints how many times as fast as hash/crc32 it is. The fields are those
+// of Shape in gen/crc/shapes.go.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/crc32c/crc32c"
+	"github.com/crc32c/crc32c/bench/crc"
+	"github.com/crc32c/crc32c/bench/internal/shapes"
+	"github.com/crc32c/crc32c/bench/report"
+)
+
+var (
+	kernel = flag.String("kernel", crc32c.Kernel(), "the kernel to tune")
+	sizes  = flag.String("sizes", "256,512,1024,2048,4096,16384,262144,8388608", "the `lengths` to time")
+	rows   = flag.String("rows", "^crc/size=.{1,7}/align=13", "the report's rows to run, as a `regexp`")
+	budget = flag.String("time", "50ms", "least time to spend on each row")
+)
+
+func main() {
+	log.SetFlags(0)
+	flag.Parse()
+	if !slices.Contains(crc32c.Kernels(), *kernel) {
+		log.Fatalf("this CPU cannot run %q, only %v", *kernel, crc32c.Kernels())
+	}
+	dir, err := os.MkdirTemp("", "crc32c-sweep")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(dir)
+
+	headed := false
+	for _, trial := range shapes.Trials(flag.Args()) {
+		results, err := try(dir, trial)
+		if err != nil {
+			fmt.Printf("%v: %v\n", trial, err)
+			continue
+		}
+		var names, ratios strings.Builder
+		for _, result := range results {
+			name := strings.NewReplacer("crc/", "", "size=", "", "/align=", "+").Replace(result.Name)
+			fmt.Fprintf(&names, "%s  ", name)
+			fmt.Fprintf(&ratios, "%*.2f  ", len(name), result.Ratio)
+		}
+		if !headed {
+			fmt.Println(&names)
+			headed = true
+		}
+		fmt.Println(&ratios, trial)
+	}
+}
+
+func try(dir string, trial shapes.Trial) ([]report.Result, error) {
+	path, err := trial.Build(dir, *kernel, runtime.GOARCH, ".")
+	if err != nil {
+		return nil, err
+	}
+	program := exec.Command(path, "-rows", *rows, "-sizes", *sizes, "-time", *budget)
+	program.Env = append(os.Environ(), "CRC32C_KERNEL="+*kernel)
+	tally, err := report.Collect(program)
+	return slices.DeleteFunc(tally.Results, func(r report.Result) bool { return r.Peer != crc.Std }), err
+}
