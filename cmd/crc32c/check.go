@@ -124,6 +124,9 @@ func (k *checker) report(j *sumJob) {
 		k.missing++
 	case j.err != nil:
 		k.unreadable++
+		if errors.Is(j.err, fs.ErrNotExist) && strings.TrimRight(j.Name, " \t") != j.Name {
+			j.err = fmt.Errorf("%w (blanks at the end of a line are part of the name)", cause(j.err))
+		}
 		k.fail(fileError(j.Name, j.err))
 		k.printResult(j, "FAILED open or read")
 	case j.got() != j.Value:

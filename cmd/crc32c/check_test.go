@@ -58,6 +58,15 @@ func TestMalformedLineFailsByDefault(t *testing.T) {
 	sh.want(sh.pipe("00000000  -\n", "sum", "-c"), outcome{"", "crc32c: standard input: no properly formatted checksum lines found\n", 1})
 }
 
+func TestBlanksAfterANameAreNamedAsTheCause(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.needUnix()
+	if got := sh.pipe("e3069283  a \n", "sum", "-c"); got.status != 1 || !strings.Contains(got.stderr, "blanks at the end of a line") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestListsGoBothWaysWithRhash(t *testing.T) {
 	sh := newShell(t)
 	names := []string{"a", "with space", "é (1)"}

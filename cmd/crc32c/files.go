@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/crc32c/crc32c/internal/pipe"
 )
 
 // signalLag is ample time for a signal that has been sent to end the context.
@@ -38,6 +40,7 @@ func (c *console) open(name string) (*input, error) {
 		c.progress.expect(info.Size())
 	} else {
 		in.typed = isTerminal(file)
+		pipe.Widen(file, info)
 	}
 	return in, nil
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -33,6 +34,9 @@ No file is ever changed. For -, read standard input.`,
 	cmd.Flags().BoolVar(&json, "json", false, "print one JSON object per file")
 
 	cmd.RunE = func(_ *cobra.Command, paths []string) error {
+		if first := slices.Index(paths, "-"); slices.Contains(paths[first+1:], "-") {
+			return errors.New("standard input is named twice")
+		}
 		files := logdir.Find(paths)
 		c.progress.survey(func(yield func(int64) bool) {
 			for f := range files {
@@ -41,7 +45,8 @@ No file is ever changed. For -, read standard input.`,
 				}
 			}
 		})
-		check := func(f logdir.File) logdir.Result { return f.Check(c.ctx, c.progress.add) }
+		ctx := c.counting()
+		check := func(f logdir.File) logdir.Result { return f.Check(ctx) }
 		ordered.Each(c.ctx, jobs.apply(), files, check, func(r logdir.Result) {
 			if errors.Is(r.Err, logdir.ErrVanished) || errors.Is(r.Err, walk.ErrFolderLink) {
 				c.warn("%v", fileError(r.Path, r.Err))

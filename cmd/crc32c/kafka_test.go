@@ -55,6 +55,7 @@ func TestKafkaReadsOnlyBatchFilesInAFolder(t *testing.T) {
 		sh.write("data/t-0/"+name, "this is no Kafka batch")
 	}
 	sh.fails("data: no Kafka segments", "kafka", "data")
+	sh.fails("named twice", "kafka", "-", "-")
 	sh.fails("missing: ", "kafka", "missing")
 	if got := sh.run("kafka", "data/t-0/server.log"); got.status != 1 || !strings.Contains(got.stdout, "FAILED") {
 		t.Errorf("named outright: %+v", got)

@@ -38,7 +38,16 @@ func rootCommand(c *console) *cobra.Command {
 
 	// runs
 
+	addCompletion(root)
 	return root
+}
+
+// addCompletion adds cobra's command, made to fail for a shell that it does not know.
+func addCompletion(root *cobra.Command) {
+	root.InitDefaultCompletionCmd()
+	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
+		group(cmd).Example = "  source <(crc32c completion bash)"
+	}
 }
 
 // group makes cmd a parent of subcommands that fails unless one is named.

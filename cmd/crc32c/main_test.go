@@ -15,7 +15,9 @@ func TestEveryCommandHasHelpWithExamples(t *testing.T) {
 			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
 		}
 		for _, sub := range cmd.Commands() {
-			visit(sub)
+			if cmd.Name() != "completion" { // whose subcommands are cobra's
+				visit(sub)
+			}
 		}
 	}
 	visit(rootCommand(&console{}))
@@ -35,6 +37,7 @@ func TestMisuseFails(t *testing.T) {
 	sh.fails(`unknown command "file.bin"`, "file.bin")
 	sh.fails(`did you mean "sum"?`, "sun")
 	sh.fails(`extra argument "x"`, "kernels", "x")
+	sh.fails(`unknown command "tcsh"`, "completion", "tcsh")
 	sh.fails("unknown flag: --nope (see 'crc32c --help')", "--nope")
 	if got := sh.run(); got.status != 1 || !strings.Contains(got.stderr, "Usage:") {
 		t.Errorf("no command: %+v", got)

@@ -68,7 +68,6 @@ With no FILE, or for -, read standard input. A SIZE is bytes, KiB, MiB, GiB or T
 			return errors.New("--part-size must be at least 1 byte")
 		}
 		s.style.Binary = s.style.Binary && !*text
-		s.options.Progress = c.progress.add
 		if len(args) == 0 && s.recursive {
 			args = []string{"."}
 		} else if len(args) == 0 {
@@ -124,17 +123,19 @@ func (j *sumJob) got() sumlist.Value { return sumlist.Value{CRC: j.sum.CRC, Part
 // each sums the files in parallel, and reports them in order. A job that comes
 // with an error goes straight to report.
 func (s *summer) each(jobs iter.Seq[*sumJob], report func(*sumJob)) {
+	ctx := s.counting()
 	ordered.Each(s.ctx, s.jobs.apply(), jobs, func(j *sumJob) *sumJob {
 		if j.err == nil && j.Name != "-" {
-			j.sum, j.err = filesum.Path(s.ctx, j.Name, j.options)
+			j.sum, j.err = filesum.Path(ctx, j.Name, j.options)
 		}
 		return j
 	}, func(j *sumJob) {
 		if j.err == nil && j.Name == "-" { // in its turn, as it may be named twice
+			ctx := ctx
 			if isTerminal(os.Stdin) {
-				j.options.Progress = func(int64) {} // a bar would overwrite the typing
+				ctx = s.ctx // uncounted, as a bar would overwrite the typing
 			}
-			j.sum, j.err = filesum.File(s.ctx, os.Stdin, j.options)
+			j.sum, j.err = filesum.File(ctx, os.Stdin, j.options)
 		}
 		report(j)
 	})

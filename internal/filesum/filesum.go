@@ -1,5 +1,5 @@
 // Package filesum checksums a file of any kind, whole or a range, by the fastest
-// means that reads it to its real end.
+// means that reads it to its real end. It reports its progress to the context.
 package filesum
 
 import (
@@ -13,7 +13,8 @@ import (
 	"sync"
 
 	"github.com/crc32c/crc32c"
-	"github.com/crc32c/crc32c/internal/meter"
+	"github.com/crc32c/crc32c/internal/pipe"
+	"github.com/crc32c/crc32c/internal/progress"
 )
 
 const (
@@ -55,8 +56,7 @@ type Options struct {
 	Offset, Length int64 // a range that the file must hold
 	PartSize       int64 // if not 0, the result is composite
 
-	Exclude  fs.FileInfo   // a file not to read, if any
-	Progress func(n int64) // is told of bytes done, from any goroutine
+	Exclude fs.FileInfo // a file not to read, if any
 }
 
 // Span returns how much of the range lies within a file of the given size.
@@ -95,7 +95,7 @@ func File(ctx context.Context, f *os.File, o Options) (Sum, error) {
 // A reading is one file being checksummed.
 type reading struct {
 	tally
-	meter.Reader
+	file *os.File
 }
 
 func sum(ctx context.Context, f *os.File, start int64, o Options) (Sum, error) {
@@ -106,7 +106,8 @@ func sum(ctx context.Context, f *os.File, start int64, o Options) (Sum, error) {
 	if o.Exclude != nil && os.SameFile(info, o.Exclude) {
 		return Sum{}, ErrExcluded
 	}
-	r := reading{Reader: meter.Reader{File: f, Progress: o.Progress}}
+	pipe.Widen(f, info)
+	r := reading{file: f}
 	size, err := statedSize(f, info, start)
 	if err != nil {
 		return Sum{}, err
@@ -162,14 +163,14 @@ func statedSize(f *os.File, info fs.FileInfo, position int64) (int64, error) {
 func (r *reading) skip(ctx context.Context, n, stated int64) error {
 	sought := min(n, stated)
 	if sought > 0 {
-		if _, err := r.File.Seek(sought, io.SeekCurrent); err != nil {
+		if _, err := r.file.Seek(sought, io.SeekCurrent); err != nil {
 			return err
 		}
 	}
 	if sought == n {
 		return nil
 	}
-	skipped := reading{Reader: r.Reader}
+	skipped := reading{file: r.file}
 	if err := skipped.stream(ctx, n-sought); err != nil {
 		return err
 	}
@@ -184,7 +185,7 @@ func (r *reading) stream(ctx context.Context, n int64) error {
 	buf := buffers.Get().(*[bufferSize]byte)
 	defer buffers.Put(buf)
 	for n > 0 && ctx.Err() == nil {
-		got, err := r.Read(buf[:min(n, bufferSize)])
+		got, err := progress.NewReader(ctx, r.file).Read(buf[:min(n, bufferSize)])
 		r.write(buf[:got])
 		n -= int64(got)
 		if err != nil {
@@ -202,16 +203,16 @@ func (r *reading) readLarge(ctx context.Context, start, n int64, sparse bool) (e
 		pos := start + r.size
 		data, hole := pos, end
 		if sparse {
-			data, hole = nextData(r.File, pos, end)
+			data, hole = nextData(r.file, pos, end)
 		}
 		r.writeZeros(data - pos)
-		r.Progress(data - pos)
+		progress.Add(ctx, data-pos)
 		err = r.readData(ctx, data, hole)
 	}
 	if err := ignore(err, io.ErrUnexpectedEOF); err != nil {
 		return err
 	}
-	_, err = r.File.Seek(start+r.size, io.SeekStart)
+	_, err = r.file.Seek(start+r.size, io.SeekStart)
 	return err
 }
 
@@ -222,7 +223,7 @@ func (r *reading) readData(ctx context.Context, pos, end int64) error {
 		if partSize == r.partSize { // between parts, so whole ones can go together
 			n = max(n, min((end-pos)/partSize, partsAtOnce)*partSize)
 		}
-		sums, err := crc32c.ChecksumParts(ctx, r.Reader, pos, n, partSize)
+		sums, err := crc32c.ChecksumParts(ctx, progress.NewReader(ctx, r.file), pos, n, partSize)
 		if err != nil {
 			return err
 		}

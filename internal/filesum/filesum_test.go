@@ -1,6 +1,7 @@
 package filesum
 
 import (
+	"context"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -13,6 +14,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"github.com/crc32c/crc32c/internal/progress"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -61,7 +64,7 @@ func create(t *testing.T, size int, data ...int) (name string, content []byte) {
 	return file.Name(), content
 }
 
-func whole(progress func(int64)) Options { return Options{Length: ToEnd, Progress: progress} }
+var whole = Options{Length: ToEnd}
 
 func TestEveryRangeAndPartSizeMatchesTheReference(t *testing.T) {
 	const large = largeSize + 3<<20 + 17
@@ -79,8 +82,8 @@ func TestEveryRangeAndPartSizeMatchesTheReference(t *testing.T) {
 			for _, span := range [][2]int64{{0, ToEnd}, {size / 11, ToEnd}, {size / 13, size - size/7}, {size, ToEnd}} {
 				for _, partSize := range []int64{0, 1000, 1 << 20, size + 1, max(size, 1)} {
 					var counted atomic.Int64
-					o := Options{Offset: span[0], Length: span[1], PartSize: partSize, Progress: func(n int64) { counted.Add(n) }}
-					got, err := Path(t.Context(), name, o)
+					o := Options{Offset: span[0], Length: span[1], PartSize: partSize}
+					got, err := Path(progress.With(t.Context(), func(n int64) { counted.Add(n) }), name, o)
 					if want := reference(content, o); got != want || err != nil || counted.Load() != want.Size {
 						t.Errorf("range %v: got %+v, %v, progress %d; want %+v", span, got, err, counted.Load(), want)
 					}
@@ -96,7 +99,6 @@ func TestRangePastTheEndIsAnError(t *testing.T) {
 		"offset 11 is past the end of the file, which has 10 bytes": {Offset: 11, Length: ToEnd},
 		"passes the end of the file, which has 6 from offset 4":     {Offset: 4, Length: 7},
 	} {
-		o.Progress = func(int64) {}
 		if _, err := Path(t.Context(), name, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -111,16 +113,15 @@ func TestFileThatChangesSizeWhileItIsRead(t *testing.T) {
 	} {
 		t.Run(kind, func(t *testing.T) {
 			name, content := create(t, layout[0], layout[1:]...)
-			resizing := func(size int) Options {
+			resizing := func(size int) context.Context {
 				resize := sync.OnceFunc(func() { must(t, os.Truncate(name, int64(size))) })
-				return whole(func(int64) { resize() })
+				return progress.With(t.Context(), func(int64) { resize() })
 			}
 			content = append(content, 0, 0, 0)
-			o := resizing(len(content))
-			if got, err := Path(t.Context(), name, o); got != reference(content, o) || err != nil {
+			if got, err := Path(resizing(len(content)), name, whole); got != reference(content, whole) || err != nil {
 				t.Errorf("grown: got %+v, %v", got, err)
 			}
-			if _, err := Path(t.Context(), name, resizing(len(content)-1)); !errors.Is(err, ErrShrank) {
+			if _, err := Path(resizing(len(content)-1), name, whole); !errors.Is(err, ErrShrank) {
 				t.Errorf("shrunk: got %v", err)
 			}
 		})
@@ -133,8 +134,7 @@ func TestFilesThatMisstateTheirSizeAreReadToTheirEnd(t *testing.T) {
 		if err != nil || runtime.GOOS != "linux" {
 			t.Skip("needs Linux's /proc and /sys")
 		}
-		o := whole(func(int64) {})
-		o.Offset = 1
+		o := Options{Offset: 1, Length: ToEnd}
 		if got, err := Path(t.Context(), name, o); got != reference(content, o) || err != nil {
 			t.Errorf("%s: got %+v, %v", name, got, err)
 		}

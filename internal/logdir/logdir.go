@@ -12,7 +12,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/crc32c/crc32c/internal/meter"
+	"github.com/crc32c/crc32c/internal/pipe"
+	"github.com/crc32c/crc32c/internal/progress"
 	"github.com/crc32c/crc32c/internal/walk"
 	"github.com/crc32c/crc32c/kafka"
 )
@@ -116,11 +117,11 @@ type Result struct {
 	kafka.Report
 }
 
-// Check reads a file, or standard input for "-". It tells progress of the bytes read.
-func (f File) Check(ctx context.Context, progress func(n int64)) Result {
+// Check reads a file, or standard input for "-". It reports its progress to ctx.
+func (f File) Check(ctx context.Context) Result {
 	r := Result{File: f}
 	if r.Err == nil {
-		r.Report, r.Err = read(ctx, f.Path, progress)
+		r.Report, r.Err = read(ctx, f.Path)
 	}
 	if f.listed && errors.Is(r.Err, fs.ErrNotExist) {
 		if _, err := os.Lstat(f.Path); errors.Is(err, fs.ErrNotExist) { // not just a broken link
@@ -140,21 +141,21 @@ func (f File) Check(ctx context.Context, progress func(n int64)) Result {
 // the buffers and the seeks, and gain nothing.
 var allCores sync.Mutex
 
-func read(ctx context.Context, path string, progress func(int64)) (kafka.Report, error) {
-	if path == "-" {
-		return kafka.Check(meter.Reader{File: os.Stdin, Progress: progress})
+func read(ctx context.Context, path string) (_ kafka.Report, err error) {
+	file := os.Stdin
+	if path != "-" {
+		if file, err = os.Open(path); err != nil {
+			return kafka.Report{}, err
+		}
+		defer file.Close()
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return kafka.Report{}, err
-	}
-	defer file.Close()
-	source := meter.Reader{File: file, Progress: progress}
 	info, err := file.Stat()
 	if err != nil {
 		return kafka.Report{}, err
 	}
-	if !info.Mode().IsRegular() || info.Size() < largeSize {
+	pipe.Widen(file, info)
+	source := progress.NewReader(ctx, file)
+	if path == "-" || !info.Mode().IsRegular() || info.Size() < largeSize {
 		return kafka.Check(source)
 	}
 	allCores.Lock()
