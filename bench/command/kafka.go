@@ -9,8 +9,11 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"math"
+	"os"
 	"slices"
 
+	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/bench/report"
 	"github.com/crc32c/crc32c/internal/kafkatest"
 	"github.com/crc32c/crc32c/kafka"
@@ -24,6 +27,7 @@ func kafkaRows(r *report.Report) {
 	for _, size := range sizes {
 		withCommand(r, "kafka/segment/"+size.name, func(b bed) error { return scanSegment(b, size.bytes) })
 	}
+	withCommand(r, "kafka/segment/2GiB", scanLargestBatch)
 	for _, size := range sizes {
 		r.Group("kafka/verify/"+size.name, inMemory(size.bytes, verifyOurs, verifyPlain))
 		r.Group("kafka/stamp/"+size.name, inMemory(size.bytes, stampOurs, stampPlain))
@@ -59,6 +63,18 @@ func scanSegment(b bed, batchSize int) error {
 			return errors.Join(errOurs, errTheirs, errJSON, report.Equal(fmt.Sprintln(got.Batches), theirs))
 		},
 	})
+	return b.limitMemory("kafka", "segment")
+}
+
+// scanLargestBatch takes the memory for one batch of the greatest length, nearly all a hole.
+func scanLargestBatch(b bed) error {
+	const size = 12 + math.MaxInt32
+	head := kafkatest.Segment(1, 72)
+	binary.BigEndian.PutUint32(head[8:], math.MaxInt32)
+	binary.BigEndian.PutUint32(head[17:], crc32c.AppendZeros(crc32c.Checksum(head[21:]), size-int64(len(head))))
+	if err := errors.Join(os.WriteFile(b.Path("segment"), head, 0o666), os.Truncate(b.Path("segment"), size)); err != nil {
+		return err
+	}
 	return b.limitMemory("kafka", "segment")
 }
 

@@ -61,7 +61,7 @@ func (s *summer) checkList(list string) error {
 		defer file.Close()
 	}
 	k := checker{summer: s, list: list}
-	if size := regularSize(list); size > 0 {
+	if size := knownSize(list); size > 0 {
 		s.survey(k.entries(io.NewSectionReader(file, 0, size)))
 	}
 	var failure error

@@ -94,17 +94,24 @@ func (in *input) close() {
 	}
 }
 
-// regularSize returns the size of the named file, or of standard input for "-".
-// It is 0 for anything but a regular file.
-func regularSize(name string) int64 {
+// knownSize returns the size of the named file or disk, or of standard input for
+// "-". It is 0 if only reading can tell.
+func knownSize(name string) (size int64) {
 	info, err := os.Stat(name)
 	if name == "-" {
 		info, err = os.Stdin.Stat()
 	}
-	if err != nil || !info.Mode().IsRegular() {
-		return 0
+	switch {
+	case err != nil:
+	case info.Mode().IsRegular():
+		size = info.Size()
+	case info.Mode().Type() == fs.ModeDevice && name != "-":
+		if disk, err := os.Open(name); err == nil {
+			defer disk.Close()
+			size, _ = disk.Seek(0, io.SeekEnd)
+		}
 	}
-	return info.Size()
+	return size
 }
 
 // An output is the -o and --force flags of a command that writes a file.

@@ -40,7 +40,7 @@ No file is ever changed. For -, read standard input.`,
 		files := logdir.Find(paths)
 		c.progress.survey(func(yield func(int64) bool) {
 			for f := range files {
-				if !yield(regularSize(f.Path)) {
+				if !yield(knownSize(f.Path)) {
 					return
 				}
 			}

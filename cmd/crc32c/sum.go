@@ -145,7 +145,7 @@ func (s *summer) each(jobs iter.Seq[*sumJob], report func(*sumJob)) {
 func (s *summer) survey(jobs iter.Seq[*sumJob]) {
 	s.progress.survey(func(yield func(int64) bool) {
 		for j := range jobs {
-			if !yield(j.options.Span(regularSize(j.Name))) {
+			if !yield(j.options.Span(knownSize(j.Name))) {
 				return
 			}
 		}
