@@ -23,7 +23,7 @@ const (
 	MaxSections = 255       // sections in an envelope
 	MaxKind     = 255       // bytes in the kind
 	MaxMetadata = 1<<16 - 1 // bytes of metadata
-	MaxSize     = 1 << 48   // bytes in all sections together
+	MaxSize     = 1 << 48   // bytes up to the end of the last section
 )
 
 // An Identity names an envelope by its kind, its metadata and its sections. It is

@@ -50,6 +50,8 @@ type section struct {
 	partial map[int64][]piece // by block number: what has arrived of the blocks begun
 }
 
+func (s *section) end() int64 { return s.start + s.size }
+
 const pageBlocks = 64
 
 type page [pageBlocks]block

@@ -11,52 +11,52 @@ import (
 )
 
 // A stream is the state of the section that Write appends to. Small writes gather
-// in a tile, and each full tile is put by a goroutine of its own.
+// until they make a tile, which a goroutine of its own then puts.
 type stream struct {
 	section *section
-	tile    *blocks.Tile
-	held    int // bytes in tile, which are the last of the section
+	held    int64        // bytes gathered, which are the last of the section
+	tile    *blocks.Tile // where they are, unless the output is memory
 	busy    sync.WaitGroup
 	slots   chan struct{} // bounds the tiles in flight
 }
 
-// largeWrite is the size from which a Write is shared out among the cores at once.
-const largeWrite = 4 * blocks.TileSize
+// A Write of leastShare bytes for each of two cores or more is shared out at once.
+// Shares of mostShare bytes copy a third faster than single tiles do, on Zen 5.
+const (
+	leastShare = 2 * blocks.TileSize
+	mostShare  = 8 * blocks.TileSize
+)
 
 // BeginSection adds a section for [Writer.Write] to append to. Write adds one itself
 // at the start and after Reserve, so this is needed only between streamed sections.
 func (w *Writer) BeginSection() {
-	w.stream.section, _ = w.addSection() // the next Write or Seal returns the error
+	w.stream.section, _ = w.addSection(0) // the next Write or Seal returns the error
 }
 
 // Write appends p to the section being streamed, using all cores. It buffers, so
 // small writes are cheap, and an error may come from a later call.
-func (w *Writer) Write(p []byte) (int, error) {
+func (w *Writer) Write(p []byte) (n int, err error) {
 	if err := w.beginStream(); err != nil {
 		return 0, err
 	}
-	total := len(p)
-	if onlyCopy := w.out.file == nil && !w.hashing; total >= largeWrite || onlyCopy && total >= blocks.Size {
+	if len(p) >= 2*leastShare {
 		if err := w.writeThrough(p); err != nil {
 			return 0, err
 		}
-		return total, nil
+		return len(p), nil
 	}
-	for len(p) > 0 {
-		n := copy(w.stream.space(), p)
-		if err := w.advance(n); err != nil {
-			return total - len(p), err
-		}
-		p = p[n:]
+	for n < len(p) && err == nil {
+		copied := copy(w.space(), p[n:])
+		n, err = n+copied, w.advance(copied)
 	}
-	return total, nil
+	return n, err
 }
 
 // ReadFrom is like Write for all that r holds, but reads straight into the Writer's
 // buffers. An error from r fails the Writer, so that half an input is never sealed.
 func (w *Writer) ReadFrom(r io.Reader) (total int64, err error) {
 	for err = w.beginStream(); err == nil; {
-		n, errRead := r.Read(w.stream.space())
+		n, errRead := r.Read(w.space())
 		total += int64(n)
 		if err = w.advance(n); errRead == io.EOF { //nolint:errorlint // a wrapped EOF is not a clean end
 			break
@@ -73,58 +73,85 @@ func (w *Writer) beginStream() error {
 	return w.err()
 }
 
-// space returns the free part of the tile. It ends where the section reaches a
-// multiple of the tile size, so that tiles hold whole blocks.
-func (s *stream) space() []byte {
+// space returns where the next bytes go. It is not empty, and ends no later than the
+// section's next multiple of the tile size, so that tiles hold whole blocks.
+func (w *Writer) space() []byte {
+	s := &w.stream
+	n := blocks.TileSize - s.section.size%blocks.TileSize
+	if w.out.file == nil {
+		free := w.out.memory[s.section.end():]
+		return free[:min(n, int64(len(free)))]
+	}
 	if s.tile == nil {
 		s.tile = blocks.NewTile()
 	}
-	return s.tile[s.held:][:blocks.TileSize-s.section.size%blocks.TileSize]
+	return s.tile[s.held:][:n]
 }
 
-// advance takes n bytes that were put in space into the section.
+// advance adds to the section the n bytes that were put in space.
 func (w *Writer) advance(n int) error {
 	s := &w.stream
 	if err := w.extend(s.section, int64(n)); err != nil {
 		return err
 	}
-	if s.held += n; n == 0 || s.section.size%blocks.TileSize != 0 {
+	if s.held += int64(n); n == 0 || s.section.size%blocks.TileSize != 0 {
 		return nil
+	}
+	put := w.takeHeld()
+	if w.out.file == nil && !w.hashing { // a CRC costs less than moving the bytes to another core
+		put()
+		return w.err()
 	}
 	if s.slots == nil {
 		s.slots = make(chan struct{}, tilesInFlight())
 	}
 	s.slots <- struct{}{}
-	section, tile, held, end := s.section, s.tile, s.held, s.section.size
-	s.tile, s.held = nil, 0
 	s.busy.Go(func() {
-		_ = section.put(tile[:held], end-int64(held)) // recorded in the Writer
-		tile.Free()
+		put()
 		<-s.slots
 	})
 	return w.err()
 }
 
+// takeHeld empties the stream, and returns the job of putting what it had gathered.
+func (w *Writer) takeHeld() (put func()) {
+	s := &w.stream
+	section, tile, off := s.section, s.tile, s.section.size-s.held
+	p := w.out.window(section.start+off, s.held)
+	if tile != nil {
+		p = tile[:s.held]
+	}
+	s.tile, s.held = nil, 0
+	return func() {
+		_ = section.put(p, off) // the Writer has the error
+		if tile != nil {
+			tile.Free()
+		}
+	}
+}
+
 // writeThrough appends p without buffering it.
 func (w *Writer) writeThrough(p []byte) error {
-	w.stream.flush()
+	w.takeHeld()()
 	s := w.stream.section
 	start := s.size
 	if err := w.extend(s, int64(len(p))); err != nil {
 		return err
 	}
+	workers := min(runtime.GOMAXPROCS(0), len(p)/leastShare)
+	share := int64(min(max(len(p)/workers/8&^(blocks.TileSize-1), blocks.TileSize), mostShare))
 	var next atomic.Int64
 	next.Store(start - start%blocks.TileSize)
 	work := func() {
 		for {
-			end := next.Add(blocks.TileSize)
-			from, to := max(end-blocks.TileSize, start), min(end, s.size)
+			end := next.Add(share)
+			from, to := max(end-share, start), min(end, s.size)
 			if from >= to || s.put(p[from-start:to-start], from) != nil {
 				return
 			}
 		}
 	}
-	for range min(runtime.GOMAXPROCS(0), 2*len(p)/largeWrite) - 1 {
+	for range workers - 1 {
 		w.stream.busy.Go(work)
 	}
 	work()
@@ -132,21 +159,11 @@ func (w *Writer) writeThrough(p []byte) error {
 	return w.err()
 }
 
-// flush puts what the tile holds.
-func (s *stream) flush() {
-	if s.held > 0 {
-		_ = s.section.put(s.tile[:s.held], s.section.size-int64(s.held)) // recorded in the Writer
-		s.held = 0
-	}
-}
-
 // endStream ends the section being streamed, if any.
 func (w *Writer) endStream() {
-	s := &w.stream
-	s.flush()
-	s.busy.Wait()
-	if s.tile != nil {
-		s.tile.Free()
+	if s := &w.stream; s.section != nil {
+		w.takeHeld()()
+		s.busy.Wait()
+		s.section = nil
 	}
-	s.section, s.tile = nil, nil
 }

@@ -92,35 +92,33 @@ func (w *Writer) Reserve(n int64) (*Reservation, error) {
 	if n < 0 {
 		return nil, w.fail(fmt.Errorf("envelope: negative section length %d", n))
 	}
-	s, err := w.addSection()
-	if err == nil {
-		err = w.extend(s, n)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return (*Reservation)(s), nil
+	s, err := w.addSection(n)
+	return (*Reservation)(s), err
 }
 
-// addSection ends the section being streamed, if any, and adds an empty one.
-func (w *Writer) addSection() (*section, error) {
+// addSection ends the section being streamed, if any, and adds one of n bytes.
+func (w *Writer) addSection(n int64) (*section, error) {
 	w.endStream()
 	w.limit("sections", int64(len(w.sections)+1), MaxSections)
 	if err := w.err(); err != nil {
 		return nil, err
 	}
 	s := &section{writer: w, index: len(w.sections), start: align(w.end())}
+	if err := w.extend(s, n); err != nil {
+		return nil, err
+	}
 	w.sections = append(w.sections, s)
 	return s, nil
 }
 
-// extend makes the last section longer by n bytes.
+// extend makes the last section longer by n bytes, with room for more after it.
 func (w *Writer) extend(s *section, n int64) error {
-	if !w.limit("bytes", s.start+s.size+min(n, MaxSize), MaxSize) {
+	end := s.end() + min(n, MaxSize)
+	if !w.limit("bytes", end, MaxSize) || w.makeRoom(end+1) != nil {
 		return w.err()
 	}
 	s.size += n
-	return w.makeRoom(w.end())
+	return nil
 }
 
 // end returns the offset of the end of the last section.
@@ -128,8 +126,7 @@ func (w *Writer) end() int64 {
 	if len(w.sections) == 0 {
 		return int64(len(magic))
 	}
-	last := w.sections[len(w.sections)-1]
-	return last.start + last.size
+	return w.sections[len(w.sections)-1].end()
 }
 
 // makeRoom sees to it that the output can hold size bytes.
@@ -155,7 +152,7 @@ func (w *Writer) Seal() (Receipt, error) {
 	}
 	receipt, err := w.finish()
 	if err != nil {
-		return Receipt{}, err
+		return Receipt{}, w.fail(err)
 	}
 	if w.out.file == nil {
 		w.sealed = w.out.memory[:receipt.Size]
@@ -197,8 +194,7 @@ func (w *Writer) finish() (Receipt, error) {
 		return Receipt{}, err
 	}
 	for _, s := range w.sections {
-		end := s.start + s.size
-		clear(w.out.window(end, align(end)-end)) // in a file, what was skipped is zero already
+		clear(w.out.window(s.end(), align(s.end())-s.end())) // in a file, what was skipped is zero already
 	}
 	return receipt, cmp.Or(w.out.write(header, 0), w.out.write(tail, start))
 }

@@ -1,0 +1,47 @@
+package envelope
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
+
+func BenchmarkSeal(b *testing.B) {
+	for _, size := range []int{100, 64 << 10, 16 << 20, 256 << 20} {
+		for _, write := range []int{size, 4096} {
+			for _, identity := range []bool{false, true} {
+				b.Run(fmt.Sprintf("size=%d/write=%d/identity=%t", size, write, identity), func(b *testing.B) {
+					data, buf := slices.Repeat([]byte{1}, size), slices.Repeat([]byte{1}, 2*size+1024)
+					b.SetBytes(int64(size))
+					b.ReportAllocs()
+					for b.Loop() {
+						w := NewWriter(buf, Options{NoIdentity: !identity})
+						for p := range slices.Chunk(data, write) {
+							_, _ = w.Write(p)
+						}
+						if _, err := w.Seal(); err != nil {
+							b.Fatal(err)
+						}
+					}
+				})
+			}
+		}
+	}
+}
+
+func BenchmarkVerify(b *testing.B) {
+	for _, size := range []int{64 << 10, 16 << 20, 256 << 20} {
+		b.Run(fmt.Sprint("size=", size), func(b *testing.B) {
+			w := NewWriter(nil, Options{})
+			w.Write(slices.Repeat([]byte{1}, size))
+			w.Seal()
+			r, _ := FromBytes(w.Bytes())
+			b.SetBytes(int64(size))
+			for b.Loop() {
+				if err := r.Verify(b.Context()); err != nil {
+					b.Fatal(err)
+				}
+			}
+		})
+	}
+}
