@@ -56,6 +56,9 @@ const pageBlocks = 64
 
 type page [pageBlocks]block
 
+// Pages are reused because the first touch of fresh memory stalls every core.
+var pages = sync.Pool{New: func() any { return new(page) }}
+
 // A block is what the trailer needs to know about one.
 type block struct {
 	digest multisha.Digest
@@ -210,9 +213,20 @@ func (s *section) block(number int64) *block {
 		s.pages = append(s.pages, make([]*page, i+1-len(s.pages))...)
 	}
 	if s.pages[i] == nil {
-		s.pages[i] = new(page)
+		s.pages[i] = pages.Get().(*page)
+		clear(s.pages[i][:])
 	}
 	return &s.pages[i][number%pageBlocks]
+}
+
+// free hands back the pages, once the Writer is closed.
+func (s *section) free() {
+	for _, page := range s.pages {
+		if page != nil {
+			pages.Put(page)
+		}
+	}
+	s.pages = nil
 }
 
 // all yields the blocks of a finished section in order.

@@ -218,6 +218,9 @@ func (w *Writer) Bytes() []byte { return w.sealed }
 func (w *Writer) Close() error {
 	w.failure.CompareAndSwap(nil, &errClosed)
 	w.endStream()
+	for _, s := range w.sections {
+		s.free()
+	}
 	if w.out.file == nil {
 		return nil
 	}
