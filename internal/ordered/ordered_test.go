@@ -34,18 +34,23 @@ func TestResultsComeInOrderFromAllWorkers(t *testing.T) {
 
 func TestASlowJobHoldsTheOthersToAWindow(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
+		const jobs = 2 * window * mostAtOnce
 		var started atomic.Int64
 		delivered := 0
-		Each(t.Context(), 3, count(3*window), func(i int) int {
+		Each(t.Context(), 3, count(jobs), func(i int) int {
 			if started.Add(1); i == 0 {
 				time.Sleep(time.Second)
-				if n := started.Load(); n != window+2 {
+				if n := started.Load(); n < window || n > (window+2)*mostAtOnce {
 					t.Errorf("%d jobs started", n)
 				}
 			}
 			return i
-		}, func(int) { delivered++ })
-		if delivered != 3*window {
+		}, func(i int) {
+			if delivered++; i != delivered-1 {
+				t.Errorf("got %d in place %d", i, delivered-1)
+			}
+		})
+		if delivered != jobs {
 			t.Errorf("%d results", delivered)
 		}
 	})
