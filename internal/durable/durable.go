@@ -200,8 +200,10 @@ func (f *File) settle() error {
 func (f *File) Close() error {
 	err := f.closeHandle()
 	if f.private != "" {
-		err = cmp.Or(err, f.system.Remove(f.private))
-		f.private = ""
+		errRemove := f.system.Remove(f.private)
+		if err = cmp.Or(err, errRemove); errRemove == nil {
+			f.private = ""
+		}
 	}
 	return f.wrap("close", err)
 }

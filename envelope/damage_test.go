@@ -1,0 +1,140 @@
+package envelope
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"testing"
+)
+
+func forEachIdentityOption(t *testing.T, c content, test func(*testing.T, content)) {
+	t.Run("identity", func(t *testing.T) { test(t, c) })
+	c.noIdentity = true
+	t.Run("no identity", func(t *testing.T) { test(t, c) })
+}
+
+func damageIn(t *testing.T, err error) *DamageError {
+	t.Helper()
+	damage, ok := errors.AsType[*DamageError](err)
+	if !ok || !errors.Is(err, ErrDamaged) {
+		t.Fatalf("got %v, want damage", err)
+	}
+	return damage
+}
+
+var small = content{kind: "small", metadata: []byte("meta"), sections: [][]byte{pattern(70), nil, pattern(3)}}
+
+func TestEveryFlippedBitIsCaughtAndNamedIfACRCCoversIt(t *testing.T) {
+	forEachIdentityOption(t, small, func(t *testing.T, c content) {
+		file := c.seal(t)
+		for bit := range 8 * len(file) {
+			at, want := bit/8, int64(-1)
+			if 64 <= at && at < 64+70 || 192 <= at && at < 192+3 || 256 <= at && at < len(file)-footerSize+footerCovered {
+				want = int64(bit)
+			}
+			file[at] ^= 1 << (bit % 8)
+			if damage := damageIn(t, openAndVerify(t, file)); damage.Bit != want {
+				t.Fatalf("bit %d: %v", bit, damage)
+			}
+			file[at] ^= 1 << (bit % 8)
+		}
+	})
+}
+
+func TestEveryTruncationAndAdditionIsCaught(t *testing.T) {
+	// One truncation of this ends in the footer of the envelope inside it.
+	nested := content{sections: [][]byte{small.seal(t)}}
+	forEachIdentityOption(t, nested, func(t *testing.T, c content) {
+		file := c.seal(t)
+		for n := range len(file) {
+			want := ErrDamaged
+			if n < len(magic) {
+				want = ErrForeign
+			}
+			wantError(t, openAndVerify(t, file[:n]), want)
+		}
+		for _, extra := range [][]byte{{0}, make([]byte, 64), file[len(file)-footerSize:], file} {
+			wantError(t, openAndVerify(t, slices.Concat(file, extra)), ErrDamaged)
+			wantError(t, openAndVerify(t, slices.Concat(extra, file)), ErrDamaged)
+		}
+	})
+}
+
+func TestWrongBlocksAreCaughtAndNeverHandedOut(t *testing.T) {
+	const start = 128 // of section 1
+	data := random(1, 3*blockSize)
+	block := func(file []byte, i int) []byte { return file[start+i*blockSize:][:blockSize] }
+	other := content{sections: [][]byte{{1}, random(2, len(data))}}.seal(t)
+	for name, spoil := range map[string]func([]byte){
+		"zeroed":  func(file []byte) { clear(block(file, 1)) },
+		"foreign": func(file []byte) { copy(block(file, 1), block(other, 1)) },
+		"swapped": func(file []byte) {
+			copy(block(file, 1), block(file, 2))
+			copy(block(file, 2), data[blockSize:])
+		},
+	} {
+		file := content{sections: [][]byte{{1}, data}, noIdentity: true}.seal(t)
+		spoil(file)
+		t.Run(name, func(t *testing.T) {
+			forEachSource(t, file, func(t *testing.T, r *Reader) {
+				p := make([]byte, blockSize+1)
+				_, errRead := r.Section(1).ReadAt(p, 0)
+				var out bytes.Buffer
+				for _, err := range []error{errRead, r.Verify(t.Context()), r.Extract(t.Context(), &out)} {
+					got := *damageIn(t, err)
+					want := DamageError{
+						Path: r.Name(), Section: 1, Offset: start + blockSize, Reason: "bad block 1 of section 1", Bit: -1,
+						Stored: plainCRC(data[blockSize:][:blockSize]), Computed: plainCRC(block(file, 1)),
+					}
+					if got != want {
+						t.Errorf("got %#v, want %#v", got, want)
+					}
+				}
+				if p[blockSize] != 0 || out.Len() > 1+blockSize {
+					t.Error("bytes of the damaged block were handed out")
+				}
+				if _, err := r.Section(1).ReadAt(p[:blockSize], 0); err != nil || !bytes.Equal(p[:blockSize], data[:blockSize]) {
+					t.Errorf("the intact block cannot be read: %v", err)
+				}
+			})
+		})
+	}
+}
+
+func TestVerifyReportsTheFirstOfSeveralDamagedBlocks(t *testing.T) {
+	file := content{sections: [][]byte{make([]byte, 3*maxSpan)}, noIdentity: true}.seal(t)
+	for _, at := range []int{maxSpan - 1, maxSpan, 2 * maxSpan} {
+		file[alignment+at] = 1
+	}
+	if got := damageIn(t, openAndVerify(t, file)); got.Bit != 8*(alignment+maxSpan-1) {
+		t.Error(got)
+	}
+}
+
+// Pages that end in their own CRC all have the same CRC, so only the identity tells them apart.
+func TestTheIdentityCatchesWhatTheCRCsCannot(t *testing.T) {
+	page := func(seed byte) []byte {
+		p := random(seed, blockSize-4)
+		return le.AppendUint32(p, plainCRC(p))
+	}
+	file := content{sections: [][]byte{slices.Concat(page(1), page(2))}}.seal(t)
+	copy(file[alignment:], slices.Concat(page(2), page(1)))
+	r := mustOpen(t, file)
+	wantError(t, r.Verify(t.Context()), ErrDamaged)
+	wantError(t, r.Extract(t.Context(), io.Discard), ErrDamaged)
+}
+
+func TestReadsVerifyOnceAndVerifyAfresh(t *testing.T) {
+	file := small.seal(t)
+	r, p := mustOpen(t, file), make([]byte, 1)
+	read := func() error {
+		_, err := r.Section(0).ReadAt(p, 0)
+		return err
+	}
+	must(t, read())
+	file[alignment+1]++
+	must(t, read())
+	wantError(t, r.Verify(t.Context()), ErrDamaged)
+	wantError(t, read(), ErrDamaged)
+}

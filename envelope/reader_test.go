@@ -1,0 +1,185 @@
+package envelope
+
+import (
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"io"
+	"io/fs"
+	"math"
+	"math/rand/v2"
+	"os"
+	"runtime"
+	"slices"
+	"sync"
+	"testing"
+)
+
+func TestReadAtMatchesABytesReaderFromManyGoroutines(t *testing.T) {
+	data := random(1, tileSize+2*blockSize+5)
+	forEachSource(t, content{sections: [][]byte{{1}, data}, noIdentity: true}.seal(t), func(t *testing.T, r *Reader) {
+		var readers sync.WaitGroup
+		for seed := range uint64(4) {
+			readers.Go(func() {
+				rng := rand.New(rand.NewPCG(seed, 0))
+				for range scaled(10, 200) {
+					n, off := 1+rng.IntN(len(data)>>rng.IntN(16)), rng.Int64N(int64(len(data))+blockSize)>>rng.IntN(4)
+					got, want := make([]byte, n), make([]byte, n)
+					nGot, errGot := r.Section(1).ReadAt(got, off)
+					nWant, errWant := bytes.NewReader(data).ReadAt(want, off)
+					if nGot != nWant || !errors.Is(errGot, errWant) || !bytes.Equal(got, want) {
+						t.Errorf("%d bytes at %d: got %d and %v, want %d and %v", n, off, nGot, errGot, nWant, errWant)
+					}
+				}
+			})
+		}
+		readers.Wait()
+	})
+}
+
+func checkTypedRead[T Number](t *testing.T, s *Section, data []byte, n int) {
+	t.Helper()
+	const off = blockSize - 3
+	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian, binary.NativeEndian} {
+		got, want := make([]T, n), make([]T, n)
+		must(t, Read(s, got, off, order))
+		if _, err := binary.Decode(data[off:][:binary.Size(want)], order, want); err != nil || !slices.Equal(got, want) {
+			t.Errorf("%d of %T in %v: wrong numbers", n, got, order)
+		}
+	}
+}
+
+func TestTypedReadsMatchEncodingBinary(t *testing.T) {
+	data := random(1, tileSize+2*blockSize)
+	for i := range data {
+		data[i] &^= 0x40 // no NaN, which would not equal itself
+	}
+	forEachSource(t, content{sections: [][]byte{data}, noIdentity: true}.seal(t), func(t *testing.T, r *Reader) {
+		s := r.Section(0)
+		checkTypedRead[uint64](t, s, data, tileSize/8)
+		for _, n := range []int{0, 1, 100} {
+			checkTypedRead[int8](t, s, data, n)
+			checkTypedRead[int16](t, s, data, n)
+			checkTypedRead[uint32](t, s, data, n)
+			checkTypedRead[float32](t, s, data, n)
+			checkTypedRead[float64](t, s, data, n)
+		}
+	})
+}
+
+func TestReadsOutsideASectionFail(t *testing.T) {
+	forEachSource(t, small.seal(t), func(t *testing.T, r *Reader) {
+		for _, off := range []int64{math.MinInt64, -1, 63, 70, math.MaxInt64} {
+			wantError(t, Read(r.Section(0), make([]uint64, 1), off, binary.BigEndian), io.ErrUnexpectedEOF)
+			if n, err := r.Section(0).ReadAt(make([]byte, 8), off); err == nil || n > 0 && off != 63 {
+				t.Errorf("ReadAt at %d gave %d bytes and %v", off, n, err)
+			}
+		}
+	})
+}
+
+func TestReadsIntoStackArraysAllocateNothing(t *testing.T) {
+	s := mustOpen(t, content{sections: [][]byte{pattern(1000)}}.seal(t)).Section(0)
+	allocations := testing.AllocsPerRun(10, func() {
+		var p [64]byte
+		var numbers [100]float32
+		_, err := s.ReadAt(p[:], 1)
+		must(t, errors.Join(err, Read(s, numbers[:], 1, binary.BigEndian), Read(s, numbers[:], 1, binary.LittleEndian)))
+	})
+	if allocations != 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+// A countingReader counts the bytes that are read from it.
+type countingReader struct {
+	io.ReaderAt
+	n int
+}
+
+func (c *countingReader) ReadAt(p []byte, off int64) (int, error) {
+	c.n += len(p)
+	return c.ReaderAt.ReadAt(p, off)
+}
+
+func TestOpeningDoesNotReadTheBody(t *testing.T) {
+	file := content{sections: [][]byte{make([]byte, tileSize)}, noIdentity: true}.seal(t)
+	counter := countingReader{ReaderAt: bytes.NewReader(file)}
+	if _, err := NewReader(&counter, int64(len(file))); err != nil || counter.n > len(file)-tileSize {
+		t.Errorf("read %d bytes, with the error %v", counter.n, err)
+	}
+}
+
+func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
+	data := random(1, 6*blockSize)
+	forEachSource(t, content{sections: [][]byte{data}}.seal(t), func(t *testing.T, r *Reader) {
+		read := func() error {
+			p := make([]byte, len(data))
+			_, err := r.Section(0).ReadAt(p, 0)
+			if err == nil && !bytes.Equal(p, data) {
+				return errors.New("wrong bytes")
+			}
+			return err
+		}
+		var started, readers sync.WaitGroup
+		for _, use := range []func() error{read, read, func() error { return r.Verify(t.Context()) }} {
+			started.Add(1)
+			readers.Go(func() {
+				err := use()
+				for started.Done(); err == nil; err = use() {
+					runtime.Gosched()
+				}
+				if !errors.Is(err, fs.ErrClosed) {
+					t.Error(err)
+				}
+			})
+		}
+		started.Wait()
+		must(t, r.Close())
+		readers.Wait()
+		wantError(t, r.Close(), fs.ErrClosed)
+	})
+}
+
+func TestAFileCutShortWhileOpenGivesErrors(t *testing.T) {
+	r := mustOpenFile(t, content{sections: [][]byte{make([]byte, tileSize)}}.seal(t))
+	s, numbers := r.Section(0), make([]uint32, 100)
+	must(t, Read(s, numbers, 8*blockSize, binary.BigEndian))
+	if err := os.Truncate(r.Name(), 100); err != nil {
+		t.Skip("this system protects a mapped file: ", err)
+	}
+	for _, off := range []int64{8 * blockSize, 9 * blockSize} { // verified, and not
+		wantError(t, Read(s, numbers, off, binary.BigEndian), ErrFault)
+		wantError(t, Read(s, numbers, off, binary.LittleEndian), ErrFault)
+	}
+	wantError(t, r.Verify(t.Context()), ErrFault)
+	wantError(t, r.Extract(t.Context(), io.Discard), ErrFault)
+}
+
+type writerFunc func([]byte) (int, error)
+
+func (f writerFunc) Write(p []byte) (int, error) { return f(p) }
+
+func TestExtractStopsAtAFailedWriteOrACancellation(t *testing.T) {
+	r := mustOpen(t, content{sections: [][]byte{make([]byte, 8*tileSize)}, noIdentity: true}.seal(t))
+	ctx, cancel := context.WithCancel(t.Context())
+	writes := 0
+	wantError(t, r.Extract(ctx, writerFunc(func([]byte) (int, error) { writes++; return 0, io.ErrClosedPipe })), io.ErrClosedPipe)
+	wantError(t, r.Extract(ctx, writerFunc(func(p []byte) (int, error) { writes++; cancel(); return len(p), nil })), context.Canceled)
+	wantError(t, r.Verify(ctx), context.Canceled)
+	if writes != 2 {
+		t.Errorf("%d writes, want one for each call", writes)
+	}
+}
+
+func TestOpenRefusesWhatIsNotAFile(t *testing.T) {
+	_, err := Open(tempName(t))
+	wantError(t, err, fs.ErrNotExist)
+	if _, err := Open(t.TempDir()); err == nil {
+		t.Error("a folder was opened")
+	}
+	if _, err := NewReader(bytes.NewReader(nil), -1); err == nil {
+		t.Error("a negative size was accepted")
+	}
+}
