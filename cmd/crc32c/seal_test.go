@@ -1,0 +1,179 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"runtime"
+	"strings"
+	"testing"
+
+	"github.com/crc32c/crc32c/envelope"
+)
+
+// helloIdentity is that of an envelope of hello.
+const (
+	hello         = "hello, world\n"
+	helloIdentity = "3c2d02d0050245fed5c841b2de199fcc397e46e45f2247066aac1a1ce6839b37"
+)
+
+// sealText seals text, from standard input, as the named file.
+func (sh *shell) sealText(name, text string, flags ...string) {
+	sh.t.Helper()
+	if got := sh.pipe(text, append([]string{"seal", "-o", name}, flags...)...); got.status != 0 {
+		sh.t.Fatal(got.stderr)
+	}
+}
+
+// flip flips the lowest bit of a file's byte.
+func (sh *shell) flip(name string, at int) {
+	content := []byte(sh.read(name))
+	content[at] ^= 1
+	sh.write(name, string(content))
+}
+
+// holdsOnly requires that the folder has just the given files, in order of name.
+func (sh *shell) holdsOnly(want ...string) {
+	sh.t.Helper()
+	entries, err := os.ReadDir(sh.dir)
+	sh.must(err)
+	var got []string
+	for _, entry := range entries {
+		got = append(got, entry.Name())
+	}
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		sh.t.Errorf("the folder holds %q, want %q", got, want)
+	}
+}
+
+func TestSealGivesTheSameIdentityOnEveryCPU(t *testing.T) {
+	sh := newShellOnEveryCPU(t)
+	sh.write("in", hello)
+	sh.prints(helloIdentity+"  out\n", "seal", "-o", "out", "in")
+}
+
+func TestUnsealReturnsWhatWasSealedFromAFileOrAPipe(t *testing.T) {
+	sh := newShell(t)
+	for _, text := range []string{"", strings.Repeat(hello, 100_000)} {
+		sh.write("in", text)
+		sh.ok("seal", "-f", "-o", "file.env", "in")
+		sh.sealText("pipe.env", text, "-f")
+		sh.prints("", "unseal", "-f", "-o", "out", "file.env")
+		if sh.read("file.env") != sh.read("pipe.env") || sh.read("out") != text || sh.ok("unseal", "pipe.env") != text {
+			t.Errorf("%d bytes do not come back", len(text))
+		}
+	}
+	sh.holdsOnly("file.env", "in", "out", "pipe.env")
+}
+
+func TestSealAndUnsealLoseNothingOnBadArguments(t *testing.T) {
+	sh := newShell(t)
+	sh.write("precious", hello)
+	sh.write("folder/file", "")
+	sh.sealText("a.env", "a")
+	sh.fails("precious: file already exists; --force", "seal", "-o", "precious", "a.env")
+	sh.fails("precious: file already exists; --force", "unseal", "-o", "precious", "a.env")
+	sh.fails("missing: ", "seal", "-f", "-o", "precious", "missing")
+	sh.fails("folder: ", "seal", "-f", "-o", "precious", "folder")
+	sh.fails("precious: not an envelope", "unseal", "-f", "-o", "a.env", "precious")
+	sh.fails("missing/out: ", "seal", "-o", "missing/out", "precious")
+	sh.fails("-o needs", "unseal", "-o", "", "a.env")
+	sh.fails("must be named as a file", "unseal", "-")
+	sh.holdsOnly("a.env", "folder", "precious")
+	if sh.read("precious") != hello {
+		t.Error("the file was changed")
+	}
+}
+
+func TestAPrivateFileStaysPrivateThroughAnEnvelope(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has no mode bits")
+	}
+	sh := newShell(t)
+	sh.must(os.WriteFile(sh.path("in"), nil, 0o600))
+	sh.ok("seal", "-o", "in.env", "in")
+	sh.ok("unseal", "-o", "out", "in.env")
+	info, err := os.Stat(sh.path("out"))
+	if sh.must(err); info.Mode() != 0o600 {
+		t.Errorf("the mode is %v", info.Mode())
+	}
+}
+
+func TestUnsealHandsOutNoDamagedByte(t *testing.T) {
+	sh := newShell(t)
+	text := strings.Repeat(hello, 100_000)
+	sh.sealText("a.env", text)
+	sh.flip("a.env", 1_000_000)
+	const cause = "crc32c: a.env: damaged envelope: bad block 61 of section 0"
+	if got := sh.fails(cause, "unseal", "a.env"); !strings.HasPrefix(text, got.stdout) {
+		t.Error("wrong bytes were written")
+	}
+	sh.fails(cause, "unseal", "-o", "out", "a.env")
+	sh.holdsOnly("a.env")
+}
+
+func TestVerifyJudgesEachFileAndNamesTheCause(t *testing.T) {
+	sh := newShell(t)
+	sh.sealText("good", hello)
+	sh.write("flipped", sh.read("good"))
+	sh.flip("flipped", 70)
+	sh.write("short", sh.read("good")[:100])
+	sh.write("foreign", hello)
+	for name, cause := range map[string]string{
+		"flipped": "bit 0 in byte 70", "short": "cut short", "foreign": "not an envelope", "missing": "missing: ", ".": "not a regular file",
+	} {
+		if got := sh.fails(cause, "verify", name, "good"); got.stdout != name+": FAILED\ngood: OK\n" {
+			t.Errorf("%s: printed %q", name, got.stdout)
+		}
+	}
+	want := `{"path":"good","ok":true,"identity":"` + helloIdentity + `"}
+{"path":"foreign","ok":false,"error":"not an envelope"}
+`
+	if got := sh.fails("not an envelope", "verify", "--json", "good", "foreign"); got.stdout != want {
+		t.Errorf("printed %s", got.stdout)
+	}
+}
+
+func TestVerifyAcceptsOnlyTheGivenIdentity(t *testing.T) {
+	sh := newShell(t)
+	sh.sealText("good", hello)
+	sh.sealText("other", "forged")
+	sh.sealText("bare", hello, "--no-identity")
+	sh.prints("good: OK\n", "verify", "--identity", strings.ToUpper(helloIdentity), "good")
+	sh.prints("bare: OK\n", "verify", "bare")
+	sh.fails("not "+helloIdentity, "verify", "--identity", helloIdentity, "other")
+	sh.fails("without an identity", "verify", "--identity", helloIdentity, "bare")
+	sh.fails("without an identity", "verify", "--identity", strings.Repeat("0", 64), "bare")
+	sh.fails("64 hexadecimal digits", "verify", "--identity", "", "good")
+}
+
+func TestInfoDescribesAnEnvelopeAndKeepsItsTextInert(t *testing.T) {
+	sh := newShell(t)
+	w, err := envelope.Create(sh.path("a.env"), envelope.Options{Kind: "odd\n\x1b[2J", NoIdentity: true})
+	sh.must(err)
+	w.SetMetadata([]byte{0xab})
+	_, _ = w.Write([]byte("x"))
+	w.BeginSection()
+	_, err = w.Seal()
+	sh.must(err)
+	crc := fmt.Sprintf("%08x", crc32.Checksum([]byte(sh.read("a.env")), crc32.MakeTable(crc32.Castagnoli)))
+
+	sh.prints(`size:       193 bytes
+identity:   none
+crc32c:     `+crc+`
+kind:       odd\n\x1b[2J
+metadata:   ab
+section 0:  1 byte
+section 1:  0 bytes
+`, "info", "a.env")
+
+	var got struct {
+		CRC32C   string
+		Sections []int
+	}
+	if sh.must(json.Unmarshal([]byte(sh.ok("info", "--json", "a.env")), &got)); got.CRC32C != crc || fmt.Sprint(got.Sections) != "[1 0]" {
+		t.Errorf("the JSON holds %v", got)
+	}
+	sh.fails("holds 2 sections", "unseal", "a.env")
+}
