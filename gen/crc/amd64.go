@@ -1,6 +1,7 @@
 package crc
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,8 @@ import (
 // amd64 is the target for x86-64. This file has its scalar half.
 type amd64 struct {
 	machine
-	ahead operand // if set, the address to prefetch, which moves with ptr
+	near  int     // how far ahead to prefetch,
+	ahead operand // from this address if it is set, and else from ptr
 }
 
 func newAMD64(f *asm.File, features dispatch.Features) target {
@@ -35,7 +37,7 @@ func newAMD64(f *asm.File, features dispatch.Features) target {
 }
 
 var amd64Features = map[dispatch.Features]string{
-	0: "ADDL ADDQ ANDL CMOVQCC CMPQ JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
+	0: "ADDL ADDQ ANDL CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
 		"PCALIGN PREFETCHT0 PXOR RET SHLQ SHRL SHRQ SUBQ TESTL XORL XORQ",
 	dispatch.SSE42:                  "CRC32B CRC32W CRC32L CRC32Q PEXTRD",
 	dispatch.PCLMULQDQ:              "PCLMULQDQ",
@@ -87,14 +89,21 @@ func (t *amd64) advance(n int) {
 }
 
 func (t *amd64) lookAhead(near, far int) {
+	// Cold input often misses the TLB too. This starts the walk for its last page.
+	t.Op("PREFETCHT0", asm.At(t.ptr, -1)+"("+t.length+"*1)")
+	t.near = near
+	if far == 0 {
+		return
+	}
 	t.ahead = t.scalars.Take()
-	t.Op("LEAQ", asm.At(t.ptr, near), t.ahead)
-	t.Op("LEAQ", asm.At(t.ptr, far), "CX")
+	t.Op("LEAQ", asm.At(t.ptr, far-near), t.ahead)
 	t.Op("CMPQ", t.length, asm.Imm(farFrom))
-	t.Op("CMOVQCC", "CX", t.ahead)
+	t.Op("CMOVQCS", t.ptr, t.ahead)
 }
 
-func (t *amd64) prefetch(offset int) { t.Op("PREFETCHT0", asm.At(t.ahead, offset)) }
+func (t *amd64) prefetch(offset int) {
+	t.Op("PREFETCHT0", asm.At(cmp.Or(t.ahead, t.ptr), t.near+offset))
+}
 
 func (t *amd64) words(crc operand, offset, n int, fresh bool) {
 	if fresh {

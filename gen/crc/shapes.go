@@ -24,7 +24,7 @@ type Loop struct {
 
 	Affine bool // fold with GFNI, and not by carry-less multiplies
 
-	// How far ahead to prefetch, or 0 not to. Far is for lengths from farFrom.
+	// How far ahead to prefetch, or 0 not to. Far, if set, is for lengths from farFrom.
 	Near, Far int
 }
 
@@ -48,8 +48,8 @@ var Shapes = map[string]Shape{
 	},
 	"gfni": {
 		Direct: 128,
-		Middle: Loop{From: 640, Rows: 2, Ring: 6, Affine: true},
-		Long:   Loop{From: 2560, Rows: 2, Words: 8, Ring: 7, Affine: true, Near: 1536, Far: 4096},
+		Middle: Loop{From: 640, Rows: 2, Ring: 6, Affine: true, Near: 768},
+		Long:   Loop{From: 4608, Rows: 2, Words: 8, Ring: 8, Affine: true, Near: 2560, Far: 4096},
 	},
 
 	"crc": {
