@@ -1,0 +1,85 @@
+package crc32c
+
+import (
+	"bytes"
+	"encoding"
+	"hash"
+	"hash/crc32"
+	"io"
+	"testing"
+)
+
+// standard is all that the standard library's digest does.
+type standard interface {
+	hash.Hash32
+	hash.Cloner
+	encoding.BinaryAppender
+	encoding.BinaryMarshaler
+	encoding.BinaryUnmarshaler
+}
+
+var (
+	_ io.StringWriter = (*Digest)(nil)
+	_ io.ByteWriter   = (*Digest)(nil)
+)
+
+func newStandard() standard { return crc32.New(crc32.MakeTable(crc32.Castagnoli)).(standard) }
+
+func TestDigestIsADropIn(t *testing.T) {
+	ours, theirs, p := New().(*Digest), newStandard(), randomBytes(300)
+	same := func(when string) {
+		t.Helper()
+		a, _ := ours.AppendBinary(ours.Sum([]byte("x")))
+		b, _ := theirs.AppendBinary(theirs.Sum([]byte("x")))
+		if !bytes.Equal(a, b) || ours.Sum32() != theirs.Sum32() || ours.Size() != theirs.Size() || ours.BlockSize() != theirs.BlockSize() {
+			t.Fatalf("%s: got %x, want %x", when, a, b)
+		}
+	}
+	same("new")
+	for size := range len(p) {
+		n, errBytes := ours.Write(p[:size])
+		m, errString := ours.WriteString(string(p[:size]))
+		if errByte := ours.WriteByte(p[size]); n != size || m != size || errBytes != nil || errString != nil || errByte != nil {
+			t.Fatalf("writes of %d bytes: %d, %v; %d, %v; %v", size, n, errBytes, m, errString, errByte)
+		}
+		_, _ = theirs.Write(p[:size])
+		_, _ = theirs.Write(p[:size+1])
+		same("written")
+	}
+	clone, _ := ours.Clone()
+	before := ours.Sum32()
+	ours.Reset()
+	theirs.Reset()
+	same("reset")
+	if got := clone.(hash.Hash32).Sum32(); got != before {
+		t.Errorf("the clone has %08x, want %08x", got, before)
+	}
+}
+
+func TestStateMovesBothWays(t *testing.T) {
+	for _, pair := range [][2]standard{{new(Digest), newStandard()}, {newStandard(), new(Digest)}} {
+		_, _ = io.WriteString(pair[0], "123456789")
+		state, _ := pair[0].MarshalBinary()
+		err := pair[1].UnmarshalBinary(state)
+		if string(state) != unhex("6372630177428481e3069283") || err != nil || pair[1].Sum32() != 0xe3069283 {
+			t.Errorf("the state %x of %T gives %08x, %v", state, pair[0], pair[1].Sum32(), err)
+		}
+	}
+}
+
+func FuzzStatesAreRefusedAsTheStandardLibraryDoes(f *testing.F) {
+	for _, state := range []string{"", "6372630177428481e3069283", "6372630177428481e30692", "6372630177428481e306928300",
+		"6372630277428481e3069283", "63726301ca87914de3069283"} {
+		f.Add([]byte(unhex(state)))
+	}
+	f.Fuzz(func(t *testing.T, state []byte) {
+		ours, theirs, want := Resume(7), newStandard(), uint32(7)
+		errOurs, errTheirs := ours.UnmarshalBinary(state), theirs.UnmarshalBinary(state)
+		if errTheirs == nil {
+			want = theirs.Sum32()
+		}
+		if (errOurs == nil) != (errTheirs == nil) || ours.Sum32() != want {
+			t.Errorf("got %08x, %v; want %08x, %v", ours.Sum32(), errOurs, want, errTheirs)
+		}
+	})
+}

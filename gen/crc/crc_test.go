@@ -1,0 +1,81 @@
+package crc
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/crc32c/crc32c/gen/asm"
+	"github.com/crc32c/crc32c/internal/dispatch"
+)
+
+// The values come from an independent derivation.
+func TestAffineMatricesForLags4To7(t *testing.T) {
+	want := []uint64{0x120a04377cfae608, 0xe9ecd98f1e113375, 0x3d82ff17d4424396, 0xc499c98000d77809}
+	if got := affineMatrices([4]int{4 * 64, 5 * 64, 6 * 64, 7 * 64}); !slices.Equal(got, want) {
+		t.Errorf("got %x", got)
+	}
+}
+
+func TestMistakesAreRefused(t *testing.T) {
+	const sse, avx2 = dispatch.SSE42 | dispatch.PCLMULQDQ, dispatch.AVX2 | dispatch.VPCLMULQDQ
+	op := func(a Arch, features dispatch.Features, op string, args ...operand) func() {
+		return func() { a.newTarget(asm.NewFile(), features).state().Op(op, args...) }
+	}
+	kernel := func(a Arch, features dispatch.Features, long Loop) func() {
+		return func() {
+			f := asm.NewFile()
+			f.Func("trial<>", "", 0, 0)
+			t := a.newTarget(f, features)
+			plan{t.state(), t, Shape{Long: long}}.kernel(0)
+		}
+	}
+	for name, c := range map[string]struct {
+		mistake func()
+		want    string
+	}{
+		"VEX in SSE code":       {op(AMD64, sse, "VMOVDQU", "X0", "X1"), "needs a feature"},
+		"EVEX on X registers":   {op(AMD64, sse|avx2, "VPXORQ", "X0", "X1", "X2"), "needs a feature"},
+		"a high register":       {op(AMD64, sse|avx2, "VMOVD", "AX", "X16"), "needs a feature"},
+		"a wide register":       {op(AMD64, sse|avx2, "VPCLMULQDQ", "$0", "Z0", "Z1", "Z2"), "needs a feature"},
+		"an unlisted one":       {op(AMD64, sse, "SHLXQ"), "not listed"},
+		"EOR3 without SHA3":     {op(ARM64, dispatch.CRC32|dispatch.PMULL, "VEOR3"), "needs a feature"},
+		"PMULL assumed":         {op(ARM64, dispatch.CRC32, "VPMULL"), "needs a feature"},
+		"VLBRQ before z15":      {op(S390X, dispatch.VX, "VLBRQ"), "needs a feature"},
+		"GFNI assumed":          {kernel(AMD64, sse|avx2|dispatch.AVX512, Loop{From: 999, Rows: 2, Ring: 6, Affine: true}), "needs a feature"},
+		"an LDP out of range":   {kernel(ARM64, dispatch.CRC32, Loop{From: 999, Words: 32, Ring: 3}), "cannot be loaded"},
+		"a VL out of range":     {func() { near("R1", 4096) }, "cannot be loaded"},
+		"too many registers":    {kernel(AMD64, sse, Loop{From: 999, Rows: 16, Ring: 16}), "out of registers"},
+		"a loop that overreads": {kernel(AMD64, sse, Loop{From: 128, Rows: 4, Ring: 4}), "needs the bytes"},
+	} {
+		func() {
+			defer func() {
+				if got := fmt.Sprint(recover()); !strings.Contains(got, c.want) {
+					t.Errorf("%s: got the panic %q, want %q", name, got, c.want)
+				}
+			}()
+			c.mistake()
+		}()
+	}
+}
+
+func TestReservedRegistersAreLeftAlone(t *testing.T) {
+	for reserved, a := range map[string]Arch{"BP|R14|R15": AMD64, "R1[678]|R2[789]|R30": ARM64, "R0|R1[01345]": S390X} {
+		if found := regexp.MustCompile(`\b(` + reserved + `)\b`).Find(a.Assembly()); found != nil {
+			t.Errorf("%s uses %s", a.name, found)
+		}
+	}
+}
+
+// Dirty upper halves would slow the SSE code that runs next, such as SHA-256.
+func TestUpperHalvesAreZeroedBeforeEachReturn(t *testing.T) {
+	wide, dirty := regexp.MustCompile(` [YZ]\d`), false
+	for i, line := range strings.Split(string(AMD64.Assembly()), "\n") {
+		dirty = (dirty || wide.MatchString(line)) && line != "\tVZEROUPPER"
+		if dirty && line == "\tRET" {
+			t.Fatalf("line %d returns without VZEROUPPER", i+1)
+		}
+	}
+}

@@ -1,0 +1,7 @@
+//go:build !unix
+
+package fenced
+
+func alloc(size int) ([]byte, func() error, error) {
+	return make([]byte, size), func() error { return nil }, nil
+}
