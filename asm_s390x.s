@@ -136,6 +136,8 @@ long:
 	VL 0(R5), V11
 	ADD $128, R3
 	SUB $128, R4
+
+	// A turn of this loop takes 128 bytes.
 loop:
 
 	// Fold the oldest rows forward, and take in new ones.
@@ -372,6 +374,8 @@ long:
 	VL 0(R5), V11
 	ADD $128, R3
 	SUB $128, R4
+
+	// A turn of this loop takes 128 bytes.
 loop:
 
 	// Fold the oldest rows forward, and take in new ones.

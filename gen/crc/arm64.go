@@ -172,7 +172,9 @@ func (t *arm64) xor(dst, a, b operand) { t.Op("VEOR", a+".B16", b+".B16", dst+".
 func (t *arm64) multiplyAdd(dst, v, factors, addend operand) {
 	defer t.scope()()
 	low := t.vectors.Take()
-	eor3 := addend != "" && t.features.Has(dispatch.SHA3)
+	// Neoverse V runs EOR3 on one pipe of four. In its model, two plain EORs for
+	// one register in six make the loop 14% faster.
+	eor3 := addend != "" && t.features.Has(dispatch.SHA3) && number(dst)%6 != 4
 	t.Op("VPMULL", factors+".D1", v+".D1", low+".Q1")
 	if addend != "" && !eor3 {
 		t.xor(low, addend, low) // Apple's cores fuse a PMULL with such an EOR

@@ -97,7 +97,7 @@ func (r *ring) chains() (left int) {
 	need(r.From >= step, "a loop needs the bytes of one step")
 	t.point(fmt.Sprint("shift", r.stride()), shiftTables(r.stride()), 0)
 	r.lookAhead()
-	r.Place(loop)
+	r.startLoop(loop, step)
 	var chains []chain
 	for i, crc := range r.scalars.TakeN(r.Ring) {
 		chains = append(chains, chain{crc: crc, offset: i * r.stride()})

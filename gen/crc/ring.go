@@ -85,8 +85,7 @@ func (r *ring) loop(least int) (left int) {
 	t.advance(r.passed)
 
 	loop, exits := r.NewLabel("loop"), make([]operand, steps)
-	t.alignLoop()
-	r.Place(loop)
+	r.startLoop(loop, steps*size)
 	for i := range steps {
 		if i > 0 {
 			exits[i] = r.NewLabel("exit")
@@ -102,6 +101,13 @@ func (r *ring) loop(least int) (left int) {
 		r.unrotate(exits, rows, size)
 	}
 	return size
+}
+
+// startLoop places the top of a loop. The model of its speed reads the comment.
+func (r *ring) startLoop(label operand, bytes int) {
+	r.Comment(fmt.Sprintf("A turn of this loop takes %d bytes.", bytes))
+	r.target.alignLoop()
+	r.Place(label)
 }
 
 // unrotate writes the ends of a loop after each number of steps.

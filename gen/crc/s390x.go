@@ -2,7 +2,6 @@ package crc
 
 import (
 	"fmt"
-	"strconv"
 
 	"github.com/crc32c/crc32c/gen/asm"
 	"github.com/crc32c/crc32c/internal/dispatch"
@@ -152,14 +151,6 @@ func (t *s390x) loadReversed(dst operand, offset int) {
 	v, base := number(dst), number(t.ptr)
 	t.Raw("VLBRQ", []operand{near(t.ptr, offset), dst},
 		0xe6, byte(v<<4), byte(base<<4|offset>>8), byte(offset), byte(0x40|v>>4<<3), 0x06)
-}
-
-func number(register operand) int {
-	n, err := strconv.Atoi(string(register[1:]))
-	if err != nil {
-		panic(err)
-	}
-	return n
 }
 
 func (t *s390x) rows(offset, n int) []operand {

@@ -35,16 +35,16 @@ var Shapes = map[string]Shape{
 		Long: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
 	},
 	"pclmul": {
-		Middle: Loop{From: 288, Rows: 2, Words: 8, Ring: 2},
-		Long:   Loop{From: 1024, Rows: 2, Words: 8, Ring: 6, Near: 1024, Far: 2048},
+		Long: Loop{From: 384, Rows: 2, Words: 8, Ring: 4, Near: 1024, Far: 2048},
 	},
 	"avx2": {
 		Direct: 128,
-		Long:   Loop{From: 512, Rows: 2, Words: 8, Ring: 4, Near: 1024, Far: 2048},
+		Middle: Loop{From: 256, Rows: 2, Words: 8, Ring: 2},
+		Long:   Loop{From: 1024, Rows: 2, Words: 8, Ring: 4, Near: 1024, Far: 2048},
 	},
 	"avx512": {
 		Direct: 128,
-		Long:   Loop{From: 1024, Rows: 3, Words: 8, Ring: 3, Near: 1024, Far: 4096},
+		Long:   Loop{From: 1024, Rows: 6, Words: 8, Ring: 6, Near: 2048, Far: 4096},
 	},
 	"gfni": {
 		Direct: 128,
@@ -56,11 +56,11 @@ var Shapes = map[string]Shape{
 		Long: Loop{From: 480, Words: 20, Ring: 3},
 	},
 	"pmull": {
-		Long: Loop{From: 512, Rows: 4, Words: 12, Ring: 4},
+		Long: Loop{From: 512, Rows: 6, Words: 14, Ring: 6},
 	},
 	"eor3": {
 		Middle: Loop{From: 256, Rows: 4, Ring: 4},
-		Long:   Loop{From: 1024, Rows: 10, Words: 8, Ring: 10},
+		Long:   Loop{From: 1024, Rows: 12, Words: 8, Ring: 12},
 	},
 
 	"vx":   {Direct: 16, Long: Loop{From: 256, Rows: 8, Ring: 8}},

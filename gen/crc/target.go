@@ -3,6 +3,7 @@ package crc
 import (
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/crc32c/crc32c/gen/asm"
@@ -10,6 +11,15 @@ import (
 )
 
 type operand = asm.Operand
+
+// number returns the number in a register's name.
+func number(register operand) int {
+	n, err := strconv.Atoi(string(register[1:]))
+	if err != nil {
+		panic(err)
+	}
+	return n
+}
 
 // A machine is the state that the plan and a target share while they write one function.
 type machine struct {

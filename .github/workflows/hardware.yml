@@ -1,0 +1,34 @@
+# The tests and the report's CRC rows on real arm64 machines, which .ci/run only emulates.
+name: hardware
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  arm64:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04-arm, macos-15, windows-11-arm]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    defaults:
+      run:
+        shell: bash
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+          cache-dependency-path: "**/go.sum"
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install -y libisal-dev rhash
+      - run: go run ./cmd/crc32c kernels
+      - run: go test ./...
+      - run: go run -C bench . -rows '^(crc|kernel)'
