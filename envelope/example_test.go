@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/binary"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 	"sync"
@@ -15,30 +14,30 @@ import (
 func Example() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 	name := filepath.Join(dir, "greeting.env")
 
 	w, err := envelope.Create(name, envelope.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer w.Close()
-	fmt.Fprintln(w, "hello, world") // Seal reports any error
+	_, _ = fmt.Fprintln(w, "hello, world") // Seal reports any error
 	receipt, err := w.Seal()
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(receipt.Size, receipt.Identity)
 
 	r, err := envelope.Open(name)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer r.Close()
 	if err := r.Extract(context.Background(), os.Stdout); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	// Output:
 	// 208 3c2d02d0050245fed5c841b2de199fcc397e46e45f2247066aac1a1ce6839b37
@@ -49,23 +48,23 @@ func ExampleWriter_Reserve() {
 	w := envelope.NewWriter(nil, envelope.Options{Kind: "words"})
 	section, err := w.Reserve(12)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	var workers sync.WaitGroup
-	workers.Go(func() { section.WriteAt([]byte("world"), 7) })
-	workers.Go(func() { section.WriteAt([]byte("hello, "), 0) })
+	workers.Go(func() { _, _ = section.WriteAt([]byte("world"), 7) })
+	workers.Go(func() { _, _ = section.WriteAt([]byte("hello, "), 0) })
 	workers.Wait()
 	if _, err := w.Seal(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	r, err := envelope.FromBytes(w.Bytes())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	p := make([]byte, 9)
 	if _, err := r.Section(0).ReadAt(p, 3); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Printf("%s: %s\n", r.Kind(), p)
 	// Output: words: lo, world
@@ -73,18 +72,18 @@ func ExampleWriter_Reserve() {
 
 func ExampleRead() {
 	w := envelope.NewWriter(nil, envelope.Options{})
-	binary.Write(w, binary.BigEndian, []float32{0.5, 1.5, 2.5})
+	_ = binary.Write(w, binary.BigEndian, []float32{0.5, 1.5, 2.5})
 	if _, err := w.Seal(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	r, err := envelope.FromBytes(w.Bytes())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	numbers := make([]float32, 2)
 	if err := envelope.Read(r.Section(0), numbers, 4, binary.BigEndian); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(numbers)
 	// Output: [1.5 2.5]
@@ -92,15 +91,15 @@ func ExampleRead() {
 
 func ExampleDamageError() {
 	w := envelope.NewWriter(nil, envelope.Options{})
-	fmt.Fprint(w, "123456789")
+	_, _ = fmt.Fprint(w, "123456789")
 	if _, err := w.Seal(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	w.Bytes()[70] ^= 1 << 3
 
 	r, err := envelope.FromBytes(w.Bytes())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	fmt.Println(r.Verify(context.Background()))
 	// Output: damaged envelope: bad block 0 of section 0 at byte 64 (stored CRC e3069283, computed db57ac46); a flip of bit 3 in byte 70 would explain it

@@ -11,9 +11,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
+	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
+	"unsafe"
 )
 
 func TestReadAtMatchesABytesReaderFromManyGoroutines(t *testing.T) {
@@ -142,12 +144,26 @@ func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
 	})
 }
 
+// misreportsFault touches a byte that is gone, and reports whether the fault has an
+// address that is far from it, as it does under QEMU 7.
+func misreportsFault(gone *byte) (wrong bool) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		fault, ok := recover().(interface{ Addr() uintptr })
+		wrong = !ok || fault.Addr()^uintptr(unsafe.Pointer(gone)) >= uintptr(os.Getpagesize())
+	}()
+	return *gone != 0
+}
+
 func TestAFileCutShortWhileOpenGivesErrors(t *testing.T) {
 	r := mustOpenFile(t, content{sections: [][]byte{make([]byte, tileSize)}}.seal(t))
 	s, numbers := r.Section(0), make([]uint32, 100)
 	must(t, Read(s, numbers, 8*blockSize, binary.BigEndian))
 	if err := os.Truncate(r.Name(), 100); err != nil {
 		t.Skip("this system protects a mapped file: ", err)
+	}
+	if data := r.source.Data; data != nil && misreportsFault(&data[8*blockSize]) {
+		t.Skip("this emulator gives a bus error the wrong address")
 	}
 	for _, off := range []int64{8 * blockSize, 9 * blockSize} { // verified, and not
 		wantError(t, Read(s, numbers, off, binary.BigEndian), ErrFault)

@@ -58,7 +58,7 @@ func (w *Writer) ReadFrom(r io.Reader) (total int64, err error) {
 	for err = w.beginStream(); err == nil; {
 		n, errRead := r.Read(w.space())
 		total += int64(n)
-		if err = w.advance(n); errRead == io.EOF { //nolint:errorlint // a wrapped EOF is not a clean end
+		if err = w.advance(n); errRead == io.EOF {
 			break
 		}
 		err = w.fail(cmp.Or(err, errRead))

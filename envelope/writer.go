@@ -142,7 +142,7 @@ func (w *Writer) makeRoom(size int64) error {
 // synced, named, and its folder synced. After an error nothing has been published,
 // unless the error is [ErrNotDurable], which comes with a valid Receipt.
 func (w *Writer) Seal() (Receipt, error) {
-	defer w.Close() //nolint:errcheck // it has work only after an error, which says more
+	defer w.Close() // it has work only after an error, which says more
 	if len(w.sections) == 0 {
 		w.BeginSection()
 	}

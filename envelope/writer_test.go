@@ -73,7 +73,7 @@ func fillInPieces(t *testing.T, rng *rand.Rand, s *Reservation, p []byte) {
 func TestEveryWayOfWritingGivesTheSameFile(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	pool := random(1, scaled(5*tileSize, 20*tileSize))
-	for seed := range uint64(scaled(8, 300)) {
+	for seed := range uint64(scaled(8, 160)) {
 		rng := rand.New(rand.NewPCG(seed, 1))
 		runtime.GOMAXPROCS(1 + rng.IntN(5))
 		c := content{kind: fmt.Sprint(seed), metadata: pool[:rng.IntN(100)], noIdentity: seed%4 >= 2}

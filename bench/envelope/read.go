@@ -17,19 +17,20 @@ import (
 
 func readRows(r *report.Report) {
 	r.Group("envelope/read/64B", func(g *report.Group) error {
-		return readRow(g, 64, report.Within(15*time.Nanosecond), false)
+		return readRow(g, 64, walk, report.Within(15*time.Nanosecond), false)
 	})
+	r.Group("envelope/read/same-4KiB", func(g *report.Group) error { return readRow(g, 4<<10, 0, report.Times(0.9), false) })
 	for _, s := range append([]size{{"4KiB", 4 << 10}}, sizes...) {
-		r.Group("envelope/read/"+s.name, func(g *report.Group) error { return readRow(g, s.bytes, report.Times(0.9), false) })
-		r.Group("envelope/read/swapped/"+s.name, func(g *report.Group) error { return readRow(g, s.bytes, report.Times(0.5), true) })
+		r.Group("envelope/read/"+s.name, func(g *report.Group) error { return readRow(g, s.bytes, walk, report.Times(0.9), false) })
+		r.Group("envelope/read/swapped/"+s.name, func(g *report.Group) error { return readRow(g, s.bytes, walk, report.Times(0.5), true) })
 	}
 }
 
 // readRow times reads of n bytes from a mapped file that has been verified. Both sides
-// walk through the data, which is in cache unless the read is large.
-func readRow(g *report.Group, n int, target report.Target, swapped bool) error {
+// walk through at least the given amount of data, a power of two.
+func readRow(g *report.Group, n, least int, target report.Target, swapped bool) error {
 	return proc.InScratch(func(scratch proc.Scratch) error {
-		data := randomBytes(max(n, walk))
+		data := randomBytes(max(n, least))
 		sealed, err := seal(nil, data, false, len(data))
 		if err == nil {
 			err = os.WriteFile(scratch.Path("in"), sealed, 0o600)
@@ -77,7 +78,7 @@ func readRow(g *report.Group, n int, target report.Target, swapped bool) error {
 	})
 }
 
-// walk is the least size of the data, a power of two.
+// walk is more than the first-level cache holds, and less than the second.
 const walk = 256 << 10
 
 // foreignOrder is the byte order that this CPU does not have.

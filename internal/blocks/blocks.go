@@ -139,25 +139,6 @@ func (s *Section) Recheck(off, n int64) error {
 	return s.Match(s.data[from:to], from)
 }
 
-// Load fills dst from off, and verifies the copy afresh. The range must be whole
-// blocks. The section need not be resident.
-func (s *Section) Load(dst []byte, off int64) error {
-	p, err := s.Fetch(dst, off)
-	if err != nil {
-		return err
-	}
-	if !s.resident {
-		return s.Match(p, off)
-	}
-	for i := 0; i < len(p); i += Size {
-		end := min(i+Size, len(p))
-		if err := s.judge(dst[i:end], off+int64(i), crc32c.Copy(0, dst[i:end], p[i:end])); err != nil {
-			return err
-		}
-	}
-	return s.source.Err()
-}
-
 // Fetch returns len(scratch) bytes at off, unverified: in place if the section is
 // resident, and otherwise in scratch.
 func (s *Section) Fetch(scratch []byte, off int64) ([]byte, error) {
@@ -175,7 +156,7 @@ func (s *Section) Fetch(scratch []byte, off int64) ([]byte, error) {
 func (s *Section) Match(p []byte, off int64) error {
 	for i := 0; i < len(p); i += Size {
 		block := p[i:min(i+Size, len(p))]
-		if err := s.judge(block, off+int64(i), crc32c.Checksum(block)); err != nil {
+		if err := s.judge(block, off+int64(i)); err != nil {
 			return err
 		}
 	}
@@ -183,9 +164,9 @@ func (s *Section) Match(p []byte, off int64) error {
 }
 
 // judge compares a block's CRC with the table, and remembers the verdict.
-func (s *Section) judge(block []byte, off int64, computed uint32) error {
+func (s *Section) judge(block []byte, off int64) error {
 	word, bit := s.mark(off)
-	if stored := binary.LittleEndian.Uint32(s.table[off/Size*4:]); stored != computed {
+	if stored := binary.LittleEndian.Uint32(s.table[off/Size*4:]); stored != crc32c.Checksum(block) {
 		word.And(^bit)
 		return s.blame(off, block, stored)
 	}

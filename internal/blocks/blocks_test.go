@@ -29,12 +29,11 @@ func TestOnlyCheckTrustsAnEarlierVerdict(t *testing.T) {
 		check func(*Section) error
 		want  error
 	}{
-		"Check":              {func(s *Section) error { return s.Check(Size, 1) }, nil},
-		"Recheck":            {func(s *Section) error { return s.Recheck(Size-1, 2) }, errBlamed},
-		"Recheck before":     {func(s *Section) error { return s.Recheck(0, Size) }, nil},
-		"Load":               {func(s *Section) error { return s.Load(make([]byte, Size+5), 0) }, errBlamed},
-		"Check past the end": {func(s *Section) error { return s.Check(1, math.MaxInt64) }, io.ErrUnexpectedEOF},
-		"Load past the end":  {func(s *Section) error { return s.Load(make([]byte, Size), Size) }, io.ErrUnexpectedEOF},
+		"Check":                {func(s *Section) error { return s.Check(Size, 1) }, nil},
+		"Recheck":              {func(s *Section) error { return s.Recheck(Size-1, 2) }, errBlamed},
+		"Recheck before":       {func(s *Section) error { return s.Recheck(0, Size) }, nil},
+		"Check past the end":   {func(s *Section) error { return s.Check(1, math.MaxInt64) }, io.ErrUnexpectedEOF},
+		"Recheck past the end": {func(s *Section) error { return s.Recheck(Size, Size) }, io.ErrUnexpectedEOF},
 	} {
 		data := make([]byte, Size+5)
 		s := sectionOf(mapping.FromBytes(data), data)

@@ -53,7 +53,11 @@ func (s *Section) view(tile *Tile, off, n int64) ([]byte, error) {
 		return s.Fetch(tile[:n], off)
 	}
 	from, to := s.cover(off, n)
-	return tile[off-from:][:n], s.Load(tile[:to-from], from)
+	p, err := s.Fetch(tile[:to-from], from)
+	if err != nil {
+		return nil, err
+	}
+	return p[off-from:][:n], s.Match(p, from)
 }
 
 func (s *Section) allVerified(off, n int64) bool {
