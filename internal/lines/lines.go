@@ -37,7 +37,25 @@ func NewScanner(r io.Reader, limit int) *Scanner {
 	r = transform.NewReader(bufio.NewReaderSize(r, readSize), unicode.BOMOverride(transform.Nop))
 	text := bufio.NewScanner(r)
 	text.Buffer(make([]byte, readSize), limit+len("\r\n"))
+	text.Split(splitter())
 	return &Scanner{text: text, limit: limit}
+}
+
+// splitter returns [bufio.ScanLines], but for searching a long line only once
+// rather than again after each read.
+func splitter() bufio.SplitFunc {
+	searched := 0
+	return func(data []byte, atEOF bool) (int, []byte, error) {
+		if searched > 0 && !atEOF && bytes.IndexByte(data[searched:], '\n') < 0 {
+			searched = len(data)
+			return 0, nil, nil
+		}
+		advance, line, err := bufio.ScanLines(data, atEOF)
+		if searched = 0; advance == 0 {
+			searched = len(data)
+		}
+		return advance, line, err
+	}
 }
 
 // Scan moves to the next line. It returns false at the end or on an error.
