@@ -37,15 +37,13 @@ func newReader(s Shape, encoding []byte) (*Reader, *memory) {
 	return &Reader{s, int64(len(encoding)), m, m, m, m}, m
 }
 
+// decode takes two groups at a time, and the number that follows them.
 func decode(r *Reader) ([]int64, error) {
-	var numbers []int64
-	var group [GroupSize]int64
-	for first := int64(0); first < r.count; first += GroupSize {
-		n, err := r.Decode(&group, first)
-		if err != nil {
+	numbers := make([]int64, r.count)
+	for first := int64(0); first < r.count; first += 2 * GroupSize {
+		if err := r.Decode(numbers[first:min(first+2*GroupSize+1, r.count)], first); err != nil {
 			return nil, err
 		}
-		numbers = append(numbers, group[:n]...)
 	}
 	return numbers, nil
 }

@@ -128,29 +128,47 @@ func selectBit(w uint64, rank int) int {
 	return at + bits.TrailingZeros64(w)
 }
 
-// Decode fills dst with the group that starts at number first, and returns how
-// many numbers that is. They never fall.
-func (r *Reader) Decode(dst *[GroupSize]int64, first int64) (int, error) {
+// Decode fills dst with the numbers from index first on, which never fall. They
+// must be whole groups, and may be followed by the first number of the next.
+func (r *Reader) Decode(dst []int64, first int64) error {
+	for at := 0; at < len(dst); at += GroupSize {
+		var err error
+		if part := dst[at:min(at+GroupSize, len(dst))]; len(part) == 1 && first+int64(at)+1 < r.count {
+			part[0], err = r.At(first + int64(at))
+		} else {
+			err = r.decodeGroup(part, first+int64(at))
+		}
+		if err != nil {
+			return err
+		}
+		if at > 0 && dst[at] < dst[at-1] {
+			return ErrImpossible
+		}
+	}
+	return nil
+}
+
+func (r *Reader) decodeGroup(dst []int64, first int64) error {
 	var g group
 	if err := r.find(&g, first); err != nil {
-		return 0, err
+		return err
 	}
 	if err := r.decodeHigh(dst, &g); err != nil {
-		return 0, err
+		return err
 	}
 	low, err := r.Low.Peek(8*r.low+first/8*int64(r.width), g.count*int(r.width)/8+8)
 	if err != nil {
-		return 0, err
+		return err
 	}
-	rising, last := addLow(dst[:g.count], low, r.width), dst[g.count-1]
+	rising, last := addLow(dst, low, r.width), dst[g.count-1]
 	if !rising || last > r.last || first == 0 && dst[0] != 0 || first+int64(g.count) == r.count && last != r.last {
-		return 0, ErrImpossible
+		return ErrImpossible
 	}
-	return g.count, nil
+	return nil
 }
 
 // decodeHigh fills dst with the high parts of a group's numbers.
-func (r *Reader) decodeHigh(dst *[GroupSize]int64, g *group) error {
+func (r *Reader) decodeHigh(dst []int64, g *group) error {
 	if g.sparse() {
 		p, err := r.Lists.Peek(g.list, 8*g.count)
 		if err != nil {
@@ -177,14 +195,17 @@ func (r *Reader) decodeHigh(dst *[GroupSize]int64, g *group) error {
 
 // scan turns the set bits in [from, to) into the high parts of the numbers from
 // index first on, and returns how many there are. p starts at from's word.
-func scan(dst *[GroupSize]int64, p []byte, from, to, first int64) (count int) {
+func scan(dst []int64, p []byte, from, to, first int64) (count int) {
 	base, mask := from&^63-first, ^uint64(0)<<(from%64)
 	for ; len(p) >= 8; p = p[8:] {
 		if len(p) == 8 {
 			mask &= ^uint64(0) >> (-to & 63)
 		}
 		for w := word(p, 0) & mask; w != 0; w &= w - 1 {
-			dst[uint8(count)] = base + int64(bits.TrailingZeros64(w)-count)
+			if uint(count) >= uint(len(dst)) {
+				return count + 1
+			}
+			dst[count] = base + int64(bits.TrailingZeros64(w)-count)
 			count++
 		}
 		base, mask = base+64, ^uint64(0)

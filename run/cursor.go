@@ -1,0 +1,127 @@
+package run
+
+import (
+	"math/bits"
+
+	"github.com/crc32c/crc32c/internal/blocks"
+	"github.com/crc32c/crc32c/internal/eliasfano"
+)
+
+const (
+	groupKeys  = eliasfano.GroupSize
+	blockKeys  = blocks.Size / KeySize
+	blockWords = blockKeys / 64
+)
+
+// A cursor walks one input's share of a part, a block of keys at a time.
+// Blocks that are wholly cancelled are never read.
+type cursor struct {
+	run       *Run
+	side      slot   // 0 or newerSlot
+	cancelled bitmap // of the whole run
+	next, end int64  // the ordinals that are yet to be reached
+
+	keyScan, valueScan scan
+	directoryScans     [4]scan
+	directory          eliasfano.Reader
+
+	first     int64              // ordinal of the start of the block in hand
+	live      [blockWords]uint64 // its records that are in the part and not cancelled
+	keys      []Key              // their keys, in place unless packed
+	packed    bool
+	hasBounds bool
+	from, to  int // keys[from:to] are in the tile, and the rest wait for later tiles
+}
+
+func (c *cursor) reset(r *Run, side slot, cancelled bitmap, from, to int64) {
+	*c = cursor{run: r, side: side, cancelled: cancelled, next: from, end: to, directory: r.boundaries}
+	c.keyScan.section, c.valueScan.section = &r.keys, &r.values
+	d := &c.directory
+	for i, source := range []*eliasfano.Source{&d.Samples, &d.Low, &d.High, &d.Lists} {
+		c.directoryScans[i].section = &r.directory
+		*source = &c.directoryScans[i]
+	}
+}
+
+// nextBlock moves to the next block that has live records, and returns how many,
+// or 0 at the end. They all lie in [lo, hi) of the block, and fill it if they can.
+func (c *cursor) nextBlock() (count, lo, hi int) {
+	for count == 0 && c.next < c.end {
+		c.first = c.next - c.next%blockKeys
+		from, to := int(c.next-c.first), int(min(blockKeys, c.end-c.first))
+		c.next, c.hasBounds = c.first+int64(to), false
+		for w := range c.live {
+			word := ^c.cancelled.word(c.first/64+int64(w)) &^ lowBits(from-64*w) & lowBits(to-64*w)
+			if c.live[w] = word; word != 0 {
+				if count == 0 {
+					lo = 64*w + bits.TrailingZeros64(word)
+				}
+				count, hi = count+bits.OnesCount64(word), 64*w+bits.Len64(word)
+			}
+		}
+	}
+	return count, lo, hi
+}
+
+// lowBits returns a word with its lowest n bits set, as far as it has them.
+func lowBits(n int) uint64 { return 1<<uint(max(n, 0)) - 1 }
+
+// refill drops the last tile's keys, and takes up the next block if none are left.
+func (c *cursor) refill(w *worker) error {
+	if c.from = c.to; c.from < len(c.keys) {
+		return nil
+	}
+	count, lo, hi := c.nextBlock()
+	if count == 0 {
+		return nil
+	}
+	p, err := c.keyScan.Peek(c.first*KeySize, hi*KeySize)
+	if err != nil {
+		return err
+	}
+	c.keys, c.from, c.packed = keysOf(p), lo, count < hi-lo
+	if c.packed {
+		packed := &w.packed[c.side/newerSlot]
+		pack(packed, (*[blockKeys]slot)(w.origin[c.side:]), c.keys, &c.live, c.side)
+		c.keys, c.from = packed[:count], 0
+	}
+	c.to = c.from
+	return nil
+}
+
+// bounds returns the boundaries of the block's values, which it leaves in w.bounds.
+func (c *cursor) bounds(w *worker) ([]int64, error) {
+	bounds := w.bounds[c.side:][:min(blockKeys, c.run.count-c.first)+1]
+	if c.hasBounds {
+		return bounds, nil
+	}
+	c.hasBounds = true
+	return bounds, c.run.loadBounds(&c.directory, bounds, c.first)
+}
+
+// measure uses up the cursor, and returns how many live records it had, and the
+// length of their values.
+func (c *cursor) measure(w *worker) (size extent, err error) {
+	size.records = c.end - c.next - c.cancelled.count(c.next, c.end)
+	switch {
+	case c.run.layout == Fixed:
+		size.bytes = size.records * c.run.width
+		return size, nil
+	case size.records == c.end-c.next:
+		_, size.bytes, err = c.run.locate(c.next, c.end)
+		return size, err
+	}
+	for count, lo, hi := c.nextBlock(); count > 0; count, lo, hi = c.nextBlock() {
+		var n int64
+		if count == hi-lo {
+			_, n, err = c.run.locate(c.first+int64(lo), c.first+int64(hi))
+		} else if _, err = c.bounds(w); err == nil {
+			n = liveBytes((*[blockKeys + 1]int64)(w.bounds[c.side:]), &c.live)
+		}
+		if err != nil {
+			return size, err
+		}
+		size.bytes += n
+	}
+	return size, nil
+}

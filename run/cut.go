@@ -1,0 +1,132 @@
+package run
+
+// The work is divided by Merge Path: the merged order is a path through the grid
+// of the two inputs' ordinals, and any point on it can be found by bisection,
+// with no merging. Between two such points lies a part that needs no other.
+
+// A cut is a point on the path: how many records of each input come before it.
+type cut [2]int64
+
+const (
+	// recordWeight is what a record costs beside its value, in bytes of value.
+	recordWeight = 48
+
+	// A part weighs at least leastPart, which pays for waking a thread, and at most
+	// mostPart, which keeps the output in order and the progress smooth. Between
+	// those, each worker gets partsEach, so that a slow one can be made up for.
+	leastPart = 512 << 10
+	mostPart  = 8 << 20
+	partsEach = 8
+)
+
+// A path divides a pair of runs into parts of equal weight.
+type path struct {
+	runs   [2]*Run
+	weight int64
+	parts  int
+}
+
+// newPath aims at parts of the given weight, or if that is 0, at what suits the crew.
+func newPath(c *crew, partWeight int64) path {
+	p := path{runs: c.runs}
+	for _, r := range c.runs {
+		p.weight += r.values.size() + recordWeight*r.count
+	}
+	if partWeight == 0 {
+		partWeight = min(max(p.weight/int64(c.workers()*partsEach), leastPart), mostPart)
+	}
+	p.parts = int(max(p.weight/partWeight, 1))
+	return p
+}
+
+// part returns the ends of part i. The caller holds the guards.
+func (p *path) part(i int) (from, to cut, err error) {
+	if from, err = p.cut(i); err != nil {
+		return from, to, err
+	}
+	if to, err = p.cut(i + 1); err == nil && (from[0] > to[0] || from[1] > to[1]) {
+		err = errDisorder
+	}
+	return from, to, err
+}
+
+// cut returns the start of part i: the first point with at least its share of
+// the weight before it. Equal keys stay on one side.
+func (p *path) cut(i int) (cut, error) {
+	lo, hi := cut{}, cut{p.runs[0].count, p.runs[1].count}
+	switch i {
+	case 0:
+		return lo, nil
+	case p.parts:
+		return hi, nil
+	}
+	target := p.weight / int64(p.parts) * int64(i)
+	for lo != hi {
+		mid := cut{(lo[0] + hi[0]) / 2, (lo[1] + hi[1]) / 2}
+		weight := recordWeight * (mid[0] + mid[1])
+		for side, r := range p.runs {
+			off, err := r.boundary(mid[side])
+			if err != nil {
+				return cut{}, err
+			}
+			weight += off
+		}
+		// Of the two middle records, the earlier is before the cut if the weight
+		// falls short, and otherwise the later is after it.
+		earlier, later := 0, 1
+		if lo[0] == hi[0] {
+			earlier = 1
+		} else if lo[1] == hi[1] {
+			later = 0
+		} else if c, err := p.compare(mid); err != nil {
+			return cut{}, err
+		} else if c > 0 {
+			earlier, later = 1, 0
+		}
+		if weight < target {
+			lo[earlier] = mid[earlier] + 1
+		} else {
+			hi[later] = mid[later]
+		}
+	}
+	return p.settle(lo)
+}
+
+// settle moves a point on to the path, just past the greatest key before it.
+func (p *path) settle(at cut) (cut, error) {
+	var greatest Key
+	for side, r := range p.runs {
+		if at[side] > 0 {
+			key, err := r.key(at[side] - 1)
+			if err != nil {
+				return cut{}, err
+			}
+			if key.Compare(greatest) > 0 {
+				greatest = *key
+			}
+		}
+	}
+	for side, r := range p.runs {
+		i, found, err := r.search(&greatest)
+		if err != nil {
+			return cut{}, err
+		}
+		if at[side] = i; found {
+			at[side]++
+		}
+	}
+	return at, nil
+}
+
+// compare orders the keys of an older and a newer record.
+func (p *path) compare(at cut) (int, error) {
+	older, err := p.runs[0].key(at[0])
+	if err != nil {
+		return 0, err
+	}
+	newer, err := p.runs[1].key(at[1])
+	if err != nil {
+		return 0, err
+	}
+	return older.Compare(*newer), nil
+}
