@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/crc32c/crc32c/envelope"
+	"github.com/crc32c/crc32c/run"
 )
 
 func infoCommand(c *console) *cobra.Command {
@@ -43,6 +44,15 @@ type envelopeInfo struct {
 	Kind     string            `json:"kind"`
 	Metadata string            `json:"metadata"`
 	Sections []int64           `json:"sections"`
+	Run      *runInfo          `json:"run,omitempty"`
+}
+
+// A runInfo describes the records of an envelope that holds a run.
+type runInfo struct {
+	Layout     run.Layout `json:"layout"`
+	Records    int64      `json:"records"`
+	KeyWidth   int        `json:"key_width"`
+	ValueBytes int64      `json:"value_bytes"`
 }
 
 func describe(name string) (*envelopeInfo, error) {
@@ -58,6 +68,13 @@ func describe(name string) (*envelopeInfo, error) {
 	}
 	for i := range r.NumSections() {
 		info.Sections = append(info.Sections, r.Section(i).Size())
+	}
+	if r.Kind() == run.Kind {
+		records, err := run.FromEnvelope(r)
+		if err != nil {
+			return nil, err
+		}
+		info.Run = &runInfo{records.Layout(), records.Len(), run.KeySize, records.ValueBytes()}
 	}
 	return info, nil
 }
@@ -79,5 +96,11 @@ func (info *envelopeInfo) print(c *console) {
 	field("metadata", info.Metadata)
 	for i, size := range info.Sections {
 		field(fmt.Sprint("section ", i), plural(size, "byte", "bytes"))
+	}
+	if r := info.Run; r != nil {
+		field("layout", string(r.Layout))
+		field("records", fmt.Sprint(r.Records))
+		field("keys", plural(int64(r.KeyWidth), "byte", "bytes")+" each")
+		field("values", plural(r.ValueBytes, "byte", "bytes")+" in all")
 	}
 }

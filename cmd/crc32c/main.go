@@ -36,7 +36,7 @@ func rootCommand(c *console) *cobra.Command {
 
 	root.AddCommand(sealCommand(c), unsealCommand(c), verifyCommand(c), infoCommand(c))
 
-	// runs
+	root.AddCommand(runCommand(c))
 
 	addCompletion(root)
 	return root

@@ -11,6 +11,7 @@ import (
 
 	"github.com/crc32c/crc32c/envelope"
 	meter "github.com/crc32c/crc32c/internal/progress"
+	"github.com/crc32c/crc32c/run"
 )
 
 func verifyCommand(c *console) *cobra.Command {
@@ -22,6 +23,7 @@ func verifyCommand(c *console) *cobra.Command {
 		Use:   "verify FILE...",
 		Short: "Check every byte of envelopes or runs",
 		Long: `Check every byte of envelopes or runs, against their CRCs and their identity.
+A run's keys must also be in order, and its directory sound.
 That finds accidents. To find tampering too, pass the identity that you expect.`,
 		Example: `  crc32c verify *.env
   crc32c verify --identity "$(cut -c-64 receipt.txt)" backup.env`,
@@ -88,7 +90,14 @@ func verify(ctx context.Context, name string, want *envelope.Identity) (envelope
 	case want != nil && got != *want:
 		return got, fmt.Errorf("has the identity %v, not %v", got, want)
 	}
-	return r.Identity(), r.Verify(ctx)
+	if r.Kind() != run.Kind {
+		return r.Identity(), r.Verify(ctx)
+	}
+	records, err := run.FromEnvelope(r)
+	if err != nil {
+		return r.Identity(), err
+	}
+	return r.Identity(), records.Verify(ctx)
 }
 
 // counting returns the context under which the library moves the progress bar.
