@@ -21,13 +21,14 @@ import (
 	"github.com/crc32c/crc32c/bench/crc"
 	"github.com/crc32c/crc32c/bench/envelope"
 	"github.com/crc32c/crc32c/bench/report"
+	"github.com/crc32c/crc32c/bench/run"
 )
 
 // suites lists the parts of the report in order.
 var suites = []func(*report.Report){
 	crc.Rows,
 	envelope.Rows,
-	// run
+	run.Rows,
 	command.Rows,
 }
 
