@@ -66,8 +66,11 @@ func (r *Reader) scan(ctx context.Context, w io.Writer, span int64) error {
 				c = &check{hashing: identity != nil, copying: w != nil, done: make(chan error, 1)}
 			}
 			c.section, c.off, c.size, c.tile = s, off, min(span, s.Size()-off), blocks.NewTile()
-			running <- c
-			go func() { c.done <- c.run() }()
+			if running <- c; r.Size() <= blocks.TileSize { // not worth waking another core
+				c.done <- c.run()
+			} else {
+				go func() { c.done <- c.run() }()
+			}
 		}
 	}
 	for len(running) > 0 {
