@@ -169,6 +169,20 @@ func TestAbsurdLengthsUnderGoodCRCsAreRefusedInLittleMemory(t *testing.T) {
 	}
 }
 
+func TestATrailerMustBeExactlyAsLongAsItSays(t *testing.T) {
+	good := small.seal(t)
+	end := len(good) - footerSize
+	start := end - int(le.Uint64(good[end:]))
+	for n := range end - start + 8 {
+		for _, features := range []uint32{0, featureIdentity} {
+			file := slices.Concat(good[:start], appendFooter(bytes.Clone(good[start:][:n]), features))
+			if whole := n == end-start-32*int(1-features); !whole {
+				wantError(t, openAndVerify(t, file), ErrDamaged)
+			}
+		}
+	}
+}
+
 // FuzzOpen corrects the CRCs of what it is given, so that they do not shield the parser.
 func FuzzOpen(f *testing.F) {
 	f.Add(golden["v1-empty.env"].seal(f))
