@@ -13,6 +13,7 @@ import (
 	"github.com/crc32c/crc32c/bench/internal/proc"
 	"github.com/crc32c/crc32c/bench/report"
 	"github.com/crc32c/crc32c/envelope"
+	"github.com/crc32c/crc32c/internal/blocks"
 )
 
 func readRows(r *report.Report) {
@@ -57,9 +58,10 @@ func readRow(g *report.Group, n, least int, target report.Target, swapped bool) 
 			}
 			return err
 		}
+		mapped := (*blocks.Section)(section).Bytes() // the same pages, so that both meet the same caches
 		row.Theirs = func(count int) error {
 			for i := range count {
-				copy(dst, sealed[64+i*n&(len(data)-1):])
+				copy(dst, mapped[i*n&(len(data)-1):])
 			}
 			return nil
 		}

@@ -7,10 +7,10 @@ import (
 	"testing"
 )
 
-// manual returns the code blocks of docs/command.md that are in the given language.
-func (sh *shell) manual(language string) (blocks []string) {
+// manual returns the code blocks of a page under docs that are in the given language.
+func (sh *shell) manual(page, language string) (blocks []string) {
 	sh.needUnix()
-	text, err := os.ReadFile("../../docs/command.md")
+	text, err := os.ReadFile("../../docs/" + page)
 	sh.must(err)
 	for _, match := range regexp.MustCompile("(?s)```"+language+"\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
 		blocks = append(blocks, match[1])
@@ -22,16 +22,18 @@ func (sh *shell) manual(language string) (blocks []string) {
 }
 
 func TestManualsSessionsPrintWhatTheyShow(t *testing.T) {
-	sh := newShell(t)
-	for _, step := range strings.Split(strings.Join(sh.manual("console"), ""), "$ ")[1:] {
-		command, want, _ := strings.Cut(step, "\n")
-		sh.want(sh.script(command), outcome{stdout: want})
+	for _, page := range []string{"command.md", "envelope.md"} {
+		sh := newShell(t)
+		for _, step := range strings.Split(strings.Join(sh.manual(page, "console"), ""), "$ ")[1:] {
+			command, want, _ := strings.Cut(step, "\n")
+			sh.want(sh.script(command), outcome{stdout: want})
+		}
 	}
 }
 
 func TestManualsRecipeSpreadsOneObjectOverJobs(t *testing.T) {
 	sh := newShell(t)
-	recipe := sh.manual("sh")[0]
+	recipe := sh.manual("command.md", "sh")[0]
 	sh.write("huge.bin", strings.Repeat(digits, 200_003))
 	want, _, _ := strings.Cut(sh.ok("sum", "huge.bin"), " ")
 	sh.want(sh.script(recipe), outcome{stdout: want + "\n"})

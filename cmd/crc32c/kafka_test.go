@@ -22,7 +22,7 @@ func TestKafkaPrintsWhatTheManualShows(t *testing.T) {
 	sh.write(segmentName("orders-1", 0), string(segment))
 	segment[300]++
 	sh.write(segmentName("orders-0", 0), string(segment))
-	_, want, _ := strings.Cut(sh.manual("text")[0], "\n")
+	_, want, _ := strings.Cut(sh.manual("command.md", "text")[0], "\n")
 	sh.want(sh.run("kafka", "data"), outcome{stdout: want, status: 1})
 	if sh.read(segmentName("orders-0", 0)) != string(segment) {
 		t.Error("the file was changed")
