@@ -508,6 +508,10 @@ TEXT ·carry(SB), NOSPLIT|NOFRAME, $0-12
 portable:
 	JMP ·carryPortable(SB)
 
+// func stream(crc uint32, dst, src []byte) uint32
+TEXT ·stream(SB), NOSPLIT|NOFRAME, $0-60
+	JMP ·copyInSteps(SB)
+
 DATA constants<>+0(SB)/8, $0x0f0e0d0c0b0a0908
 DATA constants<>+8(SB)/8, $0x0706050403020100
 DATA constants<>+16(SB)/8, $0x0000000000000000

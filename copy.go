@@ -2,8 +2,17 @@ package crc32c
 
 import "unsafe"
 
-// copyStep is how much Copy moves before it checksums what it has moved.
-const copyStep = 16 << 10
+const (
+	// Below copyShort, reading back what was just stored doubles the time on Zen 5.
+	copyShort = 512
+
+	// copyStep stays in L1 from its copy to its checksum. On Zen 5, steps from 4
+	// to 256 KiB were no faster, in cache or out of it.
+	copyStep = 16 << 10
+
+	// streamFrom is the length from which dst is taken not to fit in cache.
+	streamFrom = 16 << 20
+)
 
 // Copy copies src to the start of dst and returns Update(crc, src), reading src
 // from memory once. The two may overlap, as for the built-in copy.
@@ -12,16 +21,39 @@ func Copy(crc uint32, dst, src []byte) uint32 {
 	if len(dst) < len(src) {
 		panic("crc32c.Copy: dst is shorter than src")
 	}
-	for len(src) > copyStep && !startsWithin(dst, src) {
-		copy(dst, src[:copyStep])
-		crc = update(crc, dst[:copyStep])
-		dst, src = dst[copyStep:], src[copyStep:]
+	if len(src) < copyShort {
+		crc = update(crc, src)
+		copy(dst, src)
+		return crc
 	}
-	return update(crc, dst[:copy(dst, src)])
+	// Steps would overwrite what they have yet to read, if dst starts within src.
+	if len(src) <= copyStep || address(dst)-address(src) < uintptr(len(src)) {
+		return update(crc, dst[:copy(dst, src)])
+	}
+	done := 0
+	if len(src) >= streamFrom {
+		done = int(-address(dst) % 64)
+		crc = copyInSteps(crc, dst, src[:done])
+		for ; len(src)-done >= maxCall; done += maxCall {
+			crc = streamPreemptibly(crc, dst[done:], src[done:done+maxCall])
+		}
+	}
+	return copyInSteps(crc, dst[done:], src[done:])
 }
 
-// startsWithin reports whether dst starts inside src, where a copy in forward
-// steps would overwrite bytes that it has yet to read.
-func startsWithin(dst, src []byte) bool {
-	return uintptr(unsafe.Pointer(&dst[0]))-uintptr(unsafe.Pointer(&src[0])) < uintptr(len(src))
+func address(p []byte) uintptr { return uintptr(unsafe.Pointer(unsafe.SliceData(p))) }
+
+// copyInSteps checksums what it has written, so that the result is true of dst
+// even if src is a mapped file that changes.
+func copyInSteps(crc uint32, dst, src []byte) uint32 {
+	for len(src) > 0 {
+		n := copy(dst, src[:min(len(src), copyStep)])
+		crc, dst, src = update(crc, dst[:n]), dst[n:], src[n:]
+	}
+	return crc
 }
+
+// streamPreemptibly is there for its stack check, where a goroutine yields.
+//
+//go:noinline
+func streamPreemptibly(crc uint32, dst, src []byte) uint32 { return stream(crc, dst, src) }

@@ -107,6 +107,24 @@ func TestCopyIsCopyAndUpdateAtAnyOverlap(t *testing.T) {
 	}
 }
 
+func TestLongCopiesAreWholeAndStayInBounds(t *testing.T) {
+	if testing.Short() {
+		t.Skip("too slow under emulation")
+	}
+	const n, margin = streamFrom + maxCall/2 + 3, 200
+	original := randomBytes(2*n + 2*margin)
+	wantCRC := gf2.Update(7, original[n+margin:][:n])
+	eachKernel(t, func(t *testing.T) {
+		for _, to := range []int{64, 77, n + margin - 1, n + margin + 1} {
+			got, want := slices.Clone(original), slices.Clone(original)
+			copy(want[to:], want[n+margin:][:n])
+			if crc := Copy(7, got[to:], got[n+margin:][:n]); crc != wantCRC || !bytes.Equal(got, want) {
+				t.Errorf("to %d: got %08x, want %08x; same bytes: %v", to, crc, wantCRC, bytes.Equal(got, want))
+			}
+		}
+	})
+}
+
 func TestMisusePanicsWithTheNameOfTheCall(t *testing.T) {
 	for _, c := range []struct {
 		name string

@@ -11,6 +11,12 @@ func update(crc uint32, p []byte) uint32
 // carry is carryPortable, to which it jumps if the kernel has no carry-less multiply.
 func carry(register, factor uint32) uint32
 
+// stream is Copy for maxCall bytes and a dst aligned to 64, with stores that bypass
+// the cache. It jumps to copyInSteps if the kernel has no such loop.
+//
+//go:noescape
+func stream(crc uint32, dst, src []byte) uint32
+
 // updateInCalls cuts p into calls that are short enough, as assembly cannot be preempted.
 func updateInCalls(crc uint32, p []byte) uint32 {
 	for len(p) > maxCall {

@@ -5,3 +5,5 @@ package crc32c
 func update(crc uint32, p []byte) uint32 { return updatePortable(crc, p) }
 
 func carry(register, factor uint32) uint32 { return carryPortable(register, factor) }
+
+func stream(crc uint32, dst, src []byte) uint32 { return copyInSteps(crc, dst, src) }

@@ -24,7 +24,7 @@ func otherRows(r *report.Report, large func() []byte) {
 			return nil
 		})
 	}
-	for _, size := range []int{100, 4 * kib, 256 * kib, 512 * mib} {
+	for _, size := range []int{100, 4 * kib, 256 * kib, 8 * mib, 16 * mib, 512 * mib} {
 		r.Group(fmt.Sprint("crc/copy/size=", size), func(g *report.Group) error {
 			g.Compare(copyRow(large()[gib/2:][:size], large()[:size]))
 			return nil

@@ -13,8 +13,9 @@ import (
 // amd64 is the target for x86-64. This file has its scalar half.
 type amd64 struct {
 	machine
-	near  int     // how far ahead to prefetch,
-	ahead operand // from this address if it is set, and else from ptr
+	toCopy operand // if set, the distance from ptr to where rows are copied
+	near   int     // how far ahead to prefetch,
+	ahead  operand // from this address if it is set, and else from ptr
 }
 
 func newAMD64(f *asm.File, features dispatch.Features) target {
@@ -38,10 +39,10 @@ func newAMD64(f *asm.File, features dispatch.Features) target {
 
 var amd64Features = map[dispatch.Features]string{
 	0: "ADDL ADDQ ANDL CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
-		"PCALIGN PREFETCHT0 PXOR RET SHLQ SHRL SHRQ SUBQ TESTL XORL XORQ",
+		"PCALIGN PREFETCHT0 PXOR RET SFENCE SHLQ SHRL SHRQ SUBQ TESTL XORL XORQ",
 	dispatch.SSE42:                  "CRC32B CRC32W CRC32L CRC32Q PEXTRD",
 	dispatch.PCLMULQDQ:              "PCLMULQDQ",
-	dispatch.AVX2:                   "VEXTRACTI128 VMOVD VMOVDQU VMOVQ VPEXTRD VPXOR VZEROUPPER",
+	dispatch.AVX2:                   "VEXTRACTI128 VMOVD VMOVDQU VMOVNTDQ VMOVQ VPEXTRD VPXOR VZEROUPPER",
 	dispatch.VPCLMULQDQ:             "VPCLMULQDQ",
 	dispatch.AVX512:                 "VEXTRACTI32X4 VEXTRACTI64X4 VMOVDQU64 VPBROADCASTQ VPTERNLOGQ VPXORQ",
 	dispatch.AVX512 | dispatch.GFNI: "VGF2P8AFFINEQB",

@@ -69,11 +69,39 @@ func (t *amd64) point(name string, words []uint64, offset int) {
 	t.Op("LEAQ", t.Data(name, words, offset), t.table)
 }
 
-func (t *amd64) rows(offset, _ int) []operand { return []operand{asm.At(t.ptr, offset)} }
+func (t *amd64) rows(offset, _ int) []operand {
+	if t.toCopy == "" {
+		return []operand{asm.At(t.ptr, offset)}
+	}
+	row := t.vectors.TakeN(1)
+	t.load(row, offset)
+	return row
+}
 
 func (t *amd64) factors(offset, _ int) []operand { return []operand{asm.At(t.table, offset)} }
 
-func (t *amd64) load(dst []operand, offset int) { t.move(dst[0], asm.At(t.ptr, offset)) }
+func (t *amd64) load(dst []operand, offset int) {
+	t.move(dst[0], asm.At(t.ptr, offset))
+	if t.toCopy != "" {
+		t.Op("VMOVNTDQ", dst[0], asm.At(t.ptr, offset)+"("+t.toCopy+"*1)")
+	}
+}
+
+// streaming writes stream around a body, which then stores each row that it loads.
+func (t *amd64) streaming(body func()) {
+	t.toCopy = t.scalars.Take()
+	t.Op("MOVL", "crc+0(FP)", t.crc)
+	t.Op("MOVQ", "dst_base+8(FP)", t.toCopy)
+	t.Op("MOVQ", "src_base+32(FP)", t.ptr)
+	t.Op("MOVQ", "src_len+40(FP)", t.length)
+	t.Op("SUBQ", t.ptr, t.toCopy)
+	t.Op("NOTL", t.crc)
+	body()
+	t.Op("SFENCE") // orders these stores before the caller's
+	t.Op("NOTL", t.crc)
+	t.Op("MOVL", t.crc, "ret+56(FP)")
+	t.Op("RET")
+}
 
 func (t *amd64) multiplyAdd(dst, v, factors, addend operand) {
 	defer t.scope()()

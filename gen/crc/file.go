@@ -24,8 +24,8 @@ var (
 	S390X = Arch{"s390x", newS390X, 0}
 )
 
-// The bytes of arguments and results of update and carry.
-const updateArgs, carryArgs = 36, 12
+// The bytes of arguments and results of update, carry and stream.
+const updateArgs, carryArgs, streamArgs = 36, 12, 60
 
 // Assembly returns the root package's assembly for a.
 func (a Arch) Assembly() []byte {
@@ -37,6 +37,7 @@ func (a Arch) Assembly() []byte {
 		plan{t.state(), t, shape}.kernel(a.shortLimit)
 	}
 	a.carry(f, kernels)
+	a.stream(f, kernels)
 	return f.Bytes()
 }
 
@@ -78,4 +79,18 @@ func (a Arch) carry(f *asm.File, kernels []dispatch.Kernel) {
 	t.carryArgs()
 	f.Place(portable)
 	f.Op("JMP", "·carryPortable(SB)")
+}
+
+// stream writes the loop behind a long Copy, for avx2 and all kernels after it.
+func (a Arch) stream(f *asm.File, kernels []dispatch.Kernel) {
+	f.Func("·stream", "func stream(crc uint32, dst, src []byte) uint32", 0, streamArgs)
+	if first := slices.IndexFunc(kernels, func(k dispatch.Kernel) bool { return k.Name == "avx2" }); first > 0 {
+		t := a.newTarget(f, kernels[first].Needs).(*amd64)
+		inSteps, number := f.NewLabel("in_steps"), t.scalars.Take()
+		t.loadKernel(number)
+		t.jumpIf(number, below, first, inSteps)
+		t.streaming(func() { plan{t.state(), t, Shape{Direct: t.width}}.write(path{Loop: streamLoop}) })
+		f.Place(inSteps)
+	}
+	f.Op("JMP", "·copyInSteps(SB)")
 }

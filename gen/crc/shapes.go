@@ -53,7 +53,7 @@ var Shapes = map[string]Shape{
 	},
 
 	"crc": {
-		Long: Loop{From: 480, Words: 20, Ring: 3},
+		Long: Loop{From: 480, Words: 30, Ring: 2},
 	},
 	"pmull": {
 		Long: Loop{From: 512, Rows: 6, Words: 14, Ring: 6},
@@ -66,6 +66,9 @@ var Shapes = map[string]Shape{
 	"vx":   {Direct: 16, Long: Loop{From: 256, Rows: 8, Ring: 8}},
 	"vxe2": {Direct: 16, Long: Loop{From: 256, Rows: 8, Ring: 8}},
 }
+
+// streamLoop is the loop of a long Copy. It has only rows, as those are stored too.
+var streamLoop = Loop{From: maxCall, Rows: 4, Ring: 4, Near: 2048}
 
 const (
 	// maxCall bounds the bytes in one assembly call, which cannot be preempted.
