@@ -17,45 +17,9 @@ TEXT ·update(SB), NOSPLIT|NOFRAME, $0-36
 	JAE longer
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB tiny
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last
-	CRC32Q 48(SI), AX
-last:
-	TESTL $7, DX
-	JEQ skip
-	MOVQ -8(SI)(DX*1), R8
-	LEAL 0(DX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
-skip:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -67,64 +31,9 @@ blocks:
 	CRC32Q 56(SI), AX
 	ADDQ $64, SI
 	SUBQ $64, DX
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), R8
-	LEAL 0(DX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
-tiny:
-	TESTL $4, DX
-	JEQ skip_3
-	CRC32L 0(SI), AX
-	ADDQ $4, SI
-skip_3:
-	TESTL $2, DX
-	JEQ skip_4
-	CRC32W 0(SI), AX
-	ADDQ $2, SI
-skip_4:
-	TESTL $1, DX
-	JEQ skip_5
-	CRC32B 0(SI), AX
-	ADDQ $1, SI
-skip_5:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 longer:
 	CMPQ BX, $5
 	JB below_gfni
@@ -145,6 +54,710 @@ below_pclmul:
 	JMP sse42<>(SB)
 portable:
 	JMP ·updatePortable(SB)
+
+// The last 0 bytes.
+TEXT ending0<>(SB), NOSPLIT|NOFRAME, $0-36
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 1 bytes.
+TEXT ending1<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32B 0(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 2 bytes.
+TEXT ending2<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32W 0(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 3 bytes.
+TEXT ending3<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32W 0(SI), AX
+	CRC32B 2(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 4 bytes.
+TEXT ending4<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32L 0(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 5 bytes.
+TEXT ending5<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32L 0(SI), AX
+	CRC32B 4(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 6 bytes.
+TEXT ending6<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32L 0(SI), AX
+	CRC32W 4(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 7 bytes.
+TEXT ending7<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32L 0(SI), AX
+	CRC32W 4(SI), AX
+	CRC32B 6(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 8 bytes.
+TEXT ending8<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 9 bytes.
+TEXT ending9<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32B 8(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 10 bytes.
+TEXT ending10<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32W 8(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 11 bytes.
+TEXT ending11<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32W 8(SI), AX
+	CRC32B 10(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 12 bytes.
+TEXT ending12<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32L 8(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 13 bytes.
+TEXT ending13<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32L 8(SI), AX
+	CRC32B 12(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 14 bytes.
+TEXT ending14<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32L 8(SI), AX
+	CRC32W 12(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 15 bytes.
+TEXT ending15<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32L 8(SI), AX
+	CRC32W 12(SI), AX
+	CRC32B 14(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 16 bytes.
+TEXT ending16<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 17 bytes.
+TEXT ending17<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32B 16(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 18 bytes.
+TEXT ending18<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32W 16(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 19 bytes.
+TEXT ending19<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32W 16(SI), AX
+	CRC32B 18(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 20 bytes.
+TEXT ending20<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32L 16(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 21 bytes.
+TEXT ending21<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32L 16(SI), AX
+	CRC32B 20(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 22 bytes.
+TEXT ending22<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32L 16(SI), AX
+	CRC32W 20(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 23 bytes.
+TEXT ending23<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32L 16(SI), AX
+	CRC32W 20(SI), AX
+	CRC32B 22(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 24 bytes.
+TEXT ending24<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 25 bytes.
+TEXT ending25<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32B 24(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 26 bytes.
+TEXT ending26<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32W 24(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 27 bytes.
+TEXT ending27<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32W 24(SI), AX
+	CRC32B 26(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 28 bytes.
+TEXT ending28<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32L 24(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 29 bytes.
+TEXT ending29<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32L 24(SI), AX
+	CRC32B 28(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 30 bytes.
+TEXT ending30<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32L 24(SI), AX
+	CRC32W 28(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 31 bytes.
+TEXT ending31<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32L 24(SI), AX
+	CRC32W 28(SI), AX
+	CRC32B 30(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 32 bytes.
+TEXT ending32<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 33 bytes.
+TEXT ending33<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32B 32(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 34 bytes.
+TEXT ending34<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32W 32(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 35 bytes.
+TEXT ending35<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32W 32(SI), AX
+	CRC32B 34(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 36 bytes.
+TEXT ending36<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32L 32(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 37 bytes.
+TEXT ending37<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32L 32(SI), AX
+	CRC32B 36(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 38 bytes.
+TEXT ending38<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32L 32(SI), AX
+	CRC32W 36(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 39 bytes.
+TEXT ending39<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32L 32(SI), AX
+	CRC32W 36(SI), AX
+	CRC32B 38(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 40 bytes.
+TEXT ending40<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 41 bytes.
+TEXT ending41<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32B 40(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 42 bytes.
+TEXT ending42<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32W 40(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 43 bytes.
+TEXT ending43<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32W 40(SI), AX
+	CRC32B 42(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 44 bytes.
+TEXT ending44<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32L 40(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 45 bytes.
+TEXT ending45<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32L 40(SI), AX
+	CRC32B 44(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 46 bytes.
+TEXT ending46<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32L 40(SI), AX
+	CRC32W 44(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 47 bytes.
+TEXT ending47<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32L 40(SI), AX
+	CRC32W 44(SI), AX
+	CRC32B 46(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 48 bytes.
+TEXT ending48<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 49 bytes.
+TEXT ending49<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32B 48(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 50 bytes.
+TEXT ending50<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32W 48(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 51 bytes.
+TEXT ending51<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32W 48(SI), AX
+	CRC32B 50(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 52 bytes.
+TEXT ending52<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32L 48(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 53 bytes.
+TEXT ending53<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32L 48(SI), AX
+	CRC32B 52(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 54 bytes.
+TEXT ending54<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32L 48(SI), AX
+	CRC32W 52(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 55 bytes.
+TEXT ending55<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32L 48(SI), AX
+	CRC32W 52(SI), AX
+	CRC32B 54(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 56 bytes.
+TEXT ending56<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 57 bytes.
+TEXT ending57<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32B 56(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 58 bytes.
+TEXT ending58<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32W 56(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 59 bytes.
+TEXT ending59<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32W 56(SI), AX
+	CRC32B 58(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 60 bytes.
+TEXT ending60<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32L 56(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 61 bytes.
+TEXT ending61<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32L 56(SI), AX
+	CRC32B 60(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 62 bytes.
+TEXT ending62<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32L 56(SI), AX
+	CRC32W 60(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
+
+// The last 63 bytes.
+TEXT ending63<>(SB), NOSPLIT|NOFRAME, $0-36
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32L 56(SI), AX
+	CRC32W 60(SI), AX
+	CRC32B 62(SI), AX
+	NOTL AX
+	MOVL AX, ret+32(FP)
+	RET
 
 // gfni has the shape {Direct:128 Middle:{From:640 Rows:2 Words:0 Ring:6 Affine:true Near:768 Far:0} Long:{From:4608 Rows:2 Words:8 Ring:8 Affine:true Near:2560 Far:4096}}.
 TEXT gfni<>(SB), NOSPLIT|NOFRAME, $0-36
@@ -421,51 +1034,46 @@ long:
 	// Sum the bytes up to an aligned row.
 	TESTL $63, SI
 	JEQ aligned
-	MOVL $-8, BX
-	SUBQ SI, BX
-	ANDL $63, BX
-	ADDL $8, BX
-	SUBQ BX, DX
-	CMPQ BX, $8
-	JB last
-	CRC32Q 0(SI), AX
-	CMPQ BX, $16
-	JB last
-	CRC32Q 8(SI), AX
-	CMPQ BX, $24
-	JB last
-	CRC32Q 16(SI), AX
-	CMPQ BX, $32
-	JB last
-	CRC32Q 24(SI), AX
-	CMPQ BX, $40
-	JB last
-	CRC32Q 32(SI), AX
-	CMPQ BX, $48
-	JB last
-	CRC32Q 40(SI), AX
-	CMPQ BX, $56
-	JB last
-	CRC32Q 48(SI), AX
-	CMPQ BX, $64
-	JB last
-	CRC32Q 56(SI), AX
-last:
-	TESTL $7, BX
+	TESTL $1, SI
 	JEQ skip
-	MOVQ -8(SI)(BX*1), R8
-	LEAL 0(BX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
+	CRC32B 0(SI), AX
+	ADDQ $1, SI
+	SUBQ $1, DX
 skip:
-	ADDQ BX, SI
+	TESTL $2, SI
+	JEQ skip_2
+	CRC32W 0(SI), AX
+	ADDQ $2, SI
+	SUBQ $2, DX
+skip_2:
+	TESTL $4, SI
+	JEQ skip_3
+	CRC32L 0(SI), AX
+	ADDQ $4, SI
+	SUBQ $4, DX
+skip_3:
+	TESTL $8, SI
+	JEQ skip_4
+	CRC32Q 0(SI), AX
+	ADDQ $8, SI
+	SUBQ $8, DX
+skip_4:
+	TESTL $16, SI
+	JEQ skip_5
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	ADDQ $16, SI
+	SUBQ $16, DX
+skip_5:
+	TESTL $32, SI
+	JEQ skip_6
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	ADDQ $32, SI
+	SUBQ $32, DX
+skip_6:
 aligned:
 	PREFETCHT0 -1(SI)(DX*1)
 	LEAQ 1536(SI), BX
@@ -791,45 +1399,9 @@ short:
 	// Sum what is too short for a path, or was left by one.
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -839,47 +1411,12 @@ blocks:
 	CRC32Q 40(SI), AX
 	CRC32Q 48(SI), AX
 	CRC32Q 56(SI), AX
+	ADDQ $64, BX
 	ADDQ $64, SI
 	SUBQ $64, DX
-	CMPQ DX, $8
-	JB last_3
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_3
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_3
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_3
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_3
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_3
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_3
-	CRC32Q 48(SI), AX
-last_3:
-	TESTL $7, DX
-	JEQ skip_3
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_3:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 in_calls:
 	JMP ·updateInCalls(SB)
 
@@ -1025,51 +1562,46 @@ long:
 	// Sum the bytes up to an aligned row.
 	TESTL $63, SI
 	JEQ aligned
-	MOVL $-8, BX
-	SUBQ SI, BX
-	ANDL $63, BX
-	ADDL $8, BX
-	SUBQ BX, DX
-	CMPQ BX, $8
-	JB last
-	CRC32Q 0(SI), AX
-	CMPQ BX, $16
-	JB last
-	CRC32Q 8(SI), AX
-	CMPQ BX, $24
-	JB last
-	CRC32Q 16(SI), AX
-	CMPQ BX, $32
-	JB last
-	CRC32Q 24(SI), AX
-	CMPQ BX, $40
-	JB last
-	CRC32Q 32(SI), AX
-	CMPQ BX, $48
-	JB last
-	CRC32Q 40(SI), AX
-	CMPQ BX, $56
-	JB last
-	CRC32Q 48(SI), AX
-	CMPQ BX, $64
-	JB last
-	CRC32Q 56(SI), AX
-last:
-	TESTL $7, BX
+	TESTL $1, SI
 	JEQ skip
-	MOVQ -8(SI)(BX*1), R8
-	LEAL 0(BX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
+	CRC32B 0(SI), AX
+	ADDQ $1, SI
+	SUBQ $1, DX
 skip:
-	ADDQ BX, SI
+	TESTL $2, SI
+	JEQ skip_2
+	CRC32W 0(SI), AX
+	ADDQ $2, SI
+	SUBQ $2, DX
+skip_2:
+	TESTL $4, SI
+	JEQ skip_3
+	CRC32L 0(SI), AX
+	ADDQ $4, SI
+	SUBQ $4, DX
+skip_3:
+	TESTL $8, SI
+	JEQ skip_4
+	CRC32Q 0(SI), AX
+	ADDQ $8, SI
+	SUBQ $8, DX
+skip_4:
+	TESTL $16, SI
+	JEQ skip_5
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	ADDQ $16, SI
+	SUBQ $16, DX
+skip_5:
+	TESTL $32, SI
+	JEQ skip_6
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	ADDQ $32, SI
+	SUBQ $32, DX
+skip_6:
 aligned:
 	PREFETCHT0 -1(SI)(DX*1)
 	LEAQ 2048(SI), BX
@@ -1238,45 +1770,9 @@ short:
 	// Sum what is too short for a path, or was left by one.
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -1286,47 +1782,12 @@ blocks:
 	CRC32Q 40(SI), AX
 	CRC32Q 48(SI), AX
 	CRC32Q 56(SI), AX
+	ADDQ $64, BX
 	ADDQ $64, SI
 	SUBQ $64, DX
-	CMPQ DX, $8
-	JB last_3
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_3
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_3
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_3
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_3
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_3
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_3
-	CRC32Q 48(SI), AX
-last_3:
-	TESTL $7, DX
-	JEQ skip_3
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_3:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 in_calls:
 	JMP ·updateInCalls(SB)
 
@@ -1513,39 +1974,37 @@ long:
 	// Sum the bytes up to an aligned row.
 	TESTL $31, SI
 	JEQ aligned
-	MOVL $-8, BX
-	SUBQ SI, BX
-	ANDL $31, BX
-	ADDL $8, BX
-	SUBQ BX, DX
-	CMPQ BX, $8
-	JB last
-	CRC32Q 0(SI), AX
-	CMPQ BX, $16
-	JB last
-	CRC32Q 8(SI), AX
-	CMPQ BX, $24
-	JB last
-	CRC32Q 16(SI), AX
-	CMPQ BX, $32
-	JB last
-	CRC32Q 24(SI), AX
-last:
-	TESTL $7, BX
+	TESTL $1, SI
 	JEQ skip
-	MOVQ -8(SI)(BX*1), R8
-	LEAL 0(BX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
+	CRC32B 0(SI), AX
+	ADDQ $1, SI
+	SUBQ $1, DX
 skip:
-	ADDQ BX, SI
+	TESTL $2, SI
+	JEQ skip_2
+	CRC32W 0(SI), AX
+	ADDQ $2, SI
+	SUBQ $2, DX
+skip_2:
+	TESTL $4, SI
+	JEQ skip_3
+	CRC32L 0(SI), AX
+	ADDQ $4, SI
+	SUBQ $4, DX
+skip_3:
+	TESTL $8, SI
+	JEQ skip_4
+	CRC32Q 0(SI), AX
+	ADDQ $8, SI
+	SUBQ $8, DX
+skip_4:
+	TESTL $16, SI
+	JEQ skip_5
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	ADDQ $16, SI
+	SUBQ $16, DX
+skip_5:
 aligned:
 	PREFETCHT0 -1(SI)(DX*1)
 	LEAQ 1024(SI), BX
@@ -1733,45 +2192,9 @@ short:
 	// Sum what is too short for a path, or was left by one.
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -1781,47 +2204,12 @@ blocks:
 	CRC32Q 40(SI), AX
 	CRC32Q 48(SI), AX
 	CRC32Q 56(SI), AX
+	ADDQ $64, BX
 	ADDQ $64, SI
 	SUBQ $64, DX
-	CMPQ DX, $8
-	JB last_3
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_3
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_3
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_3
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_3
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_3
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_3
-	CRC32Q 48(SI), AX
-last_3:
-	TESTL $7, DX
-	JEQ skip_3
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_3:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 in_calls:
 	JMP ·updateInCalls(SB)
 
@@ -1837,33 +2225,30 @@ long:
 	// Sum the bytes up to an aligned row.
 	TESTL $15, SI
 	JEQ aligned
-	MOVL $-8, BX
-	SUBQ SI, BX
-	ANDL $15, BX
-	ADDL $8, BX
-	SUBQ BX, DX
-	CMPQ BX, $8
-	JB last
-	CRC32Q 0(SI), AX
-	CMPQ BX, $16
-	JB last
-	CRC32Q 8(SI), AX
-last:
-	TESTL $7, BX
+	TESTL $1, SI
 	JEQ skip
-	MOVQ -8(SI)(BX*1), R8
-	LEAL 0(BX*8), CX
-	MOVL AX, R9
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, R8
-	XORQ R9, R8
-	SHLQ CX, R8
-	XORL CX, CX
-	CRC32Q R8, CX
-	XORL CX, AX
+	CRC32B 0(SI), AX
+	ADDQ $1, SI
+	SUBQ $1, DX
 skip:
-	ADDQ BX, SI
+	TESTL $2, SI
+	JEQ skip_2
+	CRC32W 0(SI), AX
+	ADDQ $2, SI
+	SUBQ $2, DX
+skip_2:
+	TESTL $4, SI
+	JEQ skip_3
+	CRC32L 0(SI), AX
+	ADDQ $4, SI
+	SUBQ $4, DX
+skip_3:
+	TESTL $8, SI
+	JEQ skip_4
+	CRC32Q 0(SI), AX
+	ADDQ $8, SI
+	SUBQ $8, DX
+skip_4:
 aligned:
 	PREFETCHT0 -1(SI)(DX*1)
 	LEAQ 1024(SI), BX
@@ -1996,45 +2381,9 @@ short:
 	// Sum what is too short for a path, or was left by one.
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -2044,49 +2393,14 @@ blocks:
 	CRC32Q 40(SI), AX
 	CRC32Q 48(SI), AX
 	CRC32Q 56(SI), AX
+	ADDQ $64, BX
 	ADDQ $64, SI
 	SUBQ $64, DX
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_3
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_3
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_3
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_3
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_3
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_3
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_3
-	CRC32Q 48(SI), AX
-last_3:
-	TESTL $7, DX
-	JEQ skip_3
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_3:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 in_calls:
 	JMP ·updateInCalls(SB)
 
@@ -2209,45 +2523,9 @@ short:
 	// Sum what is too short for a path, or was left by one.
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last
-	CRC32Q 48(SI), AX
-last:
-	TESTL $7, DX
-	JEQ skip
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 blocks:
 	CRC32Q 0(SI), AX
 	CRC32Q 8(SI), AX
@@ -2257,49 +2535,14 @@ blocks:
 	CRC32Q 40(SI), AX
 	CRC32Q 48(SI), AX
 	CRC32Q 56(SI), AX
+	ADDQ $64, BX
 	ADDQ $64, SI
 	SUBQ $64, DX
 	CMPQ DX, $64
 	JAE blocks
-	CMPQ DX, $8
-	JB last_2
-	CRC32Q 0(SI), AX
-	CMPQ DX, $16
-	JB last_2
-	CRC32Q 8(SI), AX
-	CMPQ DX, $24
-	JB last_2
-	CRC32Q 16(SI), AX
-	CMPQ DX, $32
-	JB last_2
-	CRC32Q 24(SI), AX
-	CMPQ DX, $40
-	JB last_2
-	CRC32Q 32(SI), AX
-	CMPQ DX, $48
-	JB last_2
-	CRC32Q 40(SI), AX
-	CMPQ DX, $56
-	JB last_2
-	CRC32Q 48(SI), AX
-last_2:
-	TESTL $7, DX
-	JEQ skip_2
-	MOVQ -8(SI)(DX*1), BX
-	LEAL 0(DX*8), CX
-	MOVL AX, R8
-	SHRQ CX, AX
-	NEGL CX
-	SHRQ CX, BX
-	XORQ R8, BX
-	SHLQ CX, BX
-	XORL CX, CX
-	CRC32Q BX, CX
-	XORL CX, AX
-skip_2:
-	NOTL AX
-	MOVL AX, ret+32(FP)
-	RET
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 in_calls:
 	JMP ·updateInCalls(SB)
 
@@ -2456,6 +2699,72 @@ done:
 	RET
 in_steps:
 	JMP ·copyInSteps(SB)
+
+DATA endings<>+0(SB)/8, $ending0<>(SB)
+DATA endings<>+8(SB)/8, $ending1<>(SB)
+DATA endings<>+16(SB)/8, $ending2<>(SB)
+DATA endings<>+24(SB)/8, $ending3<>(SB)
+DATA endings<>+32(SB)/8, $ending4<>(SB)
+DATA endings<>+40(SB)/8, $ending5<>(SB)
+DATA endings<>+48(SB)/8, $ending6<>(SB)
+DATA endings<>+56(SB)/8, $ending7<>(SB)
+DATA endings<>+64(SB)/8, $ending8<>(SB)
+DATA endings<>+72(SB)/8, $ending9<>(SB)
+DATA endings<>+80(SB)/8, $ending10<>(SB)
+DATA endings<>+88(SB)/8, $ending11<>(SB)
+DATA endings<>+96(SB)/8, $ending12<>(SB)
+DATA endings<>+104(SB)/8, $ending13<>(SB)
+DATA endings<>+112(SB)/8, $ending14<>(SB)
+DATA endings<>+120(SB)/8, $ending15<>(SB)
+DATA endings<>+128(SB)/8, $ending16<>(SB)
+DATA endings<>+136(SB)/8, $ending17<>(SB)
+DATA endings<>+144(SB)/8, $ending18<>(SB)
+DATA endings<>+152(SB)/8, $ending19<>(SB)
+DATA endings<>+160(SB)/8, $ending20<>(SB)
+DATA endings<>+168(SB)/8, $ending21<>(SB)
+DATA endings<>+176(SB)/8, $ending22<>(SB)
+DATA endings<>+184(SB)/8, $ending23<>(SB)
+DATA endings<>+192(SB)/8, $ending24<>(SB)
+DATA endings<>+200(SB)/8, $ending25<>(SB)
+DATA endings<>+208(SB)/8, $ending26<>(SB)
+DATA endings<>+216(SB)/8, $ending27<>(SB)
+DATA endings<>+224(SB)/8, $ending28<>(SB)
+DATA endings<>+232(SB)/8, $ending29<>(SB)
+DATA endings<>+240(SB)/8, $ending30<>(SB)
+DATA endings<>+248(SB)/8, $ending31<>(SB)
+DATA endings<>+256(SB)/8, $ending32<>(SB)
+DATA endings<>+264(SB)/8, $ending33<>(SB)
+DATA endings<>+272(SB)/8, $ending34<>(SB)
+DATA endings<>+280(SB)/8, $ending35<>(SB)
+DATA endings<>+288(SB)/8, $ending36<>(SB)
+DATA endings<>+296(SB)/8, $ending37<>(SB)
+DATA endings<>+304(SB)/8, $ending38<>(SB)
+DATA endings<>+312(SB)/8, $ending39<>(SB)
+DATA endings<>+320(SB)/8, $ending40<>(SB)
+DATA endings<>+328(SB)/8, $ending41<>(SB)
+DATA endings<>+336(SB)/8, $ending42<>(SB)
+DATA endings<>+344(SB)/8, $ending43<>(SB)
+DATA endings<>+352(SB)/8, $ending44<>(SB)
+DATA endings<>+360(SB)/8, $ending45<>(SB)
+DATA endings<>+368(SB)/8, $ending46<>(SB)
+DATA endings<>+376(SB)/8, $ending47<>(SB)
+DATA endings<>+384(SB)/8, $ending48<>(SB)
+DATA endings<>+392(SB)/8, $ending49<>(SB)
+DATA endings<>+400(SB)/8, $ending50<>(SB)
+DATA endings<>+408(SB)/8, $ending51<>(SB)
+DATA endings<>+416(SB)/8, $ending52<>(SB)
+DATA endings<>+424(SB)/8, $ending53<>(SB)
+DATA endings<>+432(SB)/8, $ending54<>(SB)
+DATA endings<>+440(SB)/8, $ending55<>(SB)
+DATA endings<>+448(SB)/8, $ending56<>(SB)
+DATA endings<>+456(SB)/8, $ending57<>(SB)
+DATA endings<>+464(SB)/8, $ending58<>(SB)
+DATA endings<>+472(SB)/8, $ending59<>(SB)
+DATA endings<>+480(SB)/8, $ending60<>(SB)
+DATA endings<>+488(SB)/8, $ending61<>(SB)
+DATA endings<>+496(SB)/8, $ending62<>(SB)
+DATA endings<>+504(SB)/8, $ending63<>(SB)
+GLOBL endings<>(SB), RODATA|NOPTR, $512
 
 DATA factors576<>+0(SB)/8, $0x00000000271d9844
 DATA factors576<>+8(SB)/8, $0x000000004c144932

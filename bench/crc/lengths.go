@@ -90,7 +90,7 @@ func Rows(r *report.Report) {
 
 // chainRows times calls that each wait for the one before, as writes to a stream do.
 func chainRows(r *report.Report) {
-	for _, size := range []int{1, 8, 15, 32, 100, 500, 4 * kib} {
+	for _, size := range []int{1, 8, 15, 23, 31, 32, 100, 500, 4 * kib} {
 		r.Group(fmt.Sprint("crc/chain/size=", size), func(g *report.Group) error {
 			var target report.Target
 			if size <= 32 {

@@ -109,3 +109,12 @@ func (f *File) Data(name string, words []uint64, offset int) Operand {
 	}
 	return Operand(fmt.Sprintf("%s<>+%d(SB)", name, offset))
 }
+
+// Addresses defines a read-only table of the addresses of functions.
+func (f *File) Addresses(name string, symbols []string) {
+	f.data.WriteString("\n")
+	for i, symbol := range symbols {
+		fmt.Fprintf(&f.data, "DATA %s<>+%d(SB)/8, $%s(SB)\n", name, 8*i, symbol)
+	}
+	fmt.Fprintf(&f.data, "GLOBL %s<>(SB), RODATA|NOPTR, $%d\n", name, 8*len(symbols))
+}

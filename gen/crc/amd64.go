@@ -19,7 +19,7 @@ type amd64 struct {
 }
 
 func newAMD64(f *asm.File, features dispatch.Features) target {
-	// CX is kept for shifts. Go reserves BP and R14, and R15 when it links dynamically.
+	// CX is kept as scratch. Go reserves BP and R14, and R15 when it links dynamically.
 	t := &amd64{machine: machine{
 		File: f, features: features, crc: "AX", ptr: "SI", length: "DX", table: "DI", batch: 1, pair: 1,
 		scalars: asm.NewPool(append([]operand{"BX"}, asm.Numbered("R", 8, 13)...)...),
@@ -38,8 +38,8 @@ func newAMD64(f *asm.File, features dispatch.Features) target {
 }
 
 var amd64Features = map[dispatch.Features]string{
-	0: "ADDL ADDQ ANDL CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAL LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NEGL NEGQ NOTL " +
-		"PCALIGN PREFETCHT0 PXOR RET SFENCE SHLQ SHRL SHRQ SUBQ TESTL XORL XORQ",
+	0: "ADDQ ANDL CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NOTL " +
+		"PCALIGN PREFETCHT0 PXOR RET SFENCE SHRL SUBQ TESTL XORL",
 	dispatch.SSE42:                  "CRC32B CRC32W CRC32L CRC32Q PEXTRD",
 	dispatch.PCLMULQDQ:              "PCLMULQDQ",
 	dispatch.AVX2:                   "VEXTRACTI128 VMOVD VMOVDQU VMOVNTDQ VMOVQ VPEXTRD VPXOR VZEROUPPER",
@@ -66,7 +66,6 @@ func (t *amd64) loadArgs() {
 }
 
 func (t *amd64) returnCRC() {
-	t.ahead = ""
 	t.Op("NOTL", t.crc)
 	t.Op("MOVL", t.crc, "ret+32(FP)")
 	t.Op("RET")
@@ -92,7 +91,7 @@ func (t *amd64) advance(n int) {
 func (t *amd64) lookAhead(near, far int) {
 	// Cold input often misses the TLB too. This starts the walk for its last page.
 	t.Op("PREFETCHT0", asm.At(t.ptr, -1)+"("+t.length+"*1)")
-	t.near = near
+	t.near, t.ahead = near, ""
 	if far == 0 {
 		return
 	}
@@ -126,95 +125,63 @@ func (t *amd64) shiftAdd(crc operand) {
 	t.Op("MOVL", crc, t.crc)
 }
 
-func (t *amd64) short(limit int, inputOnly bool) {
-	const block = 64
-	tiny, blocks := t.NewLabel("tiny"), t.NewLabel("blocks")
-	t.jumpIf(t.length, atLeast, block, blocks)
-	if inputOnly {
-		t.jumpIf(t.length, below, 8, tiny)
-		t.words(t.crc, 0, 1, false)
-		t.chain(t.length, 8, block)
-	} else {
-		t.chain(t.length, 0, block)
-	}
-	t.returnCRC()
+// block is the bytes that short takes at a time, before it jumps to an ending.
+const block = 64
 
-	t.Place(blocks)
-	t.words(t.crc, 0, block/8, false)
-	t.advance(block)
-	if limit > 2*block {
+func (t *amd64) short(limit int) {
+	if limit > block {
+		blocks := t.NewLabel("blocks")
 		t.jumpIf(t.length, atLeast, block, blocks)
+		t.short(block)
+		t.Place(blocks)
+		t.feed(0, block)
+		t.advance(block)
+		if limit > 2*block {
+			t.jumpIf(t.length, atLeast, block, blocks)
+		}
 	}
-	t.chain(t.length, 0, block)
-	if !inputOnly {
-		return
-	}
-	t.returnCRC()
+	t.Op("LEAQ", "endings<>(SB)", "CX")
+	t.Op("MOVQ", "0(CX)("+t.length+"*8)", "CX")
+	t.Op("JMP", "CX")
+}
 
-	t.Place(tiny)
-	for i, op := range []string{"CRC32L", "CRC32W", "CRC32B"} {
-		t.ifBits(t.length, 4>>i, func() {
-			t.Op(op, asm.At(t.ptr, 0), t.crc)
-			t.Op("ADDQ", asm.Imm(4>>i), t.ptr)
-		})
+// endings writes the end of update for each length below a block. One jump to
+// straight code beats any tests of the length, whether it is predicted or not.
+func (t *amd64) endings() {
+	var names []string
+	for n := range block {
+		names = append(names, fmt.Sprintf("ending%d<>", n))
+		t.Func(names[n], fmt.Sprintf("The last %d bytes.", n), 0, updateArgs)
+		t.feed(0, n)
+		t.returnCRC()
+	}
+	t.Addresses("endings", names)
+}
+
+// feed feeds the register the bytes between two offsets from ptr.
+func (t *amd64) feed(offset, end int) {
+	for i, op := range []string{"CRC32Q", "CRC32L", "CRC32W", "CRC32B"} {
+		for size := 8 >> i; offset+size <= end; offset += size {
+			t.Op(op, asm.At(t.ptr, offset), t.crc)
+		}
 	}
 }
 
-// head takes at least a word, if anything, so that chain has one to read.
 func (t *amd64) head() int {
-	defer t.scope()()
-	count, aligned := t.scalars.Take(), t.NewLabel("aligned")
+	aligned := t.NewLabel("aligned")
 	t.Comment("Sum the bytes up to an aligned row.")
 	t.Op("TESTL", asm.Imm(t.width-1), t.ptr)
 	t.Op("JEQ", aligned)
-	t.Op("MOVL", "$-8", count)
-	t.Op("SUBQ", t.ptr, count)
-	t.Op("ANDL", asm.Imm(t.width-1), count)
-	t.Op("ADDL", "$8", count)
-	t.Op("SUBQ", count, t.length)
-	t.chain(count, 0, t.width+8)
-	t.Op("ADDQ", count, t.ptr)
-	t.Place(aligned)
-	return t.width + 7
-}
-
-// chain feeds the register the count bytes at ptr, fewer than limit, from an
-// offset on. On input of random lengths, only one of its branches is mispredicted.
-func (t *amd64) chain(count operand, from, limit int) {
-	last := t.NewLabel("last")
-	for offset := from; offset+8 < limit; offset += 8 {
-		t.jumpIf(count, below, offset+8, last)
-		t.words(t.crc, offset, 1, false)
+	for size := 1; size < t.width; size *= 2 {
+		skip := t.NewLabel("skip")
+		t.Op("TESTL", asm.Imm(size), t.ptr)
+		t.Op("JEQ", skip)
+		t.feed(0, size)
+		t.advance(size)
+		t.Place(skip)
 	}
-	t.Place(last)
-	t.ifBits(count, 7, func() { t.partWord(count) })
-}
-
-// partWord feeds the register the last count%8 bytes with no further branch. It
-// makes them the end of a word, as zeros in front leave a zero register alone.
-func (t *amd64) partWord(count operand) {
-	defer t.scope()()
-	word, reached := t.scalars.Take(), t.scalars.Take()
-	t.Op("MOVQ", asm.At(t.ptr, -8)+"("+count+"*1)", word)
-	t.Op("LEAL", "0("+count+"*8)", "CX")
-	t.Op("MOVL", t.crc, reached)
-	t.Op("SHRQ", "CX", t.crc) // what these bytes do not reach
-	t.Op("NEGL", "CX")
-	t.Op("SHRQ", "CX", word)
-	t.Op("XORQ", reached, word)
-	t.Op("SHLQ", "CX", word)
-	t.Op("XORL", "CX", "CX")
-	t.Op("CRC32Q", word, "CX")
-	t.Op("XORL", "CX", t.crc)
-}
-
-// ifBits runs body if register has any of the bits in mask.
-func (t *amd64) ifBits(register operand, mask int, body func()) {
-	skip := t.NewLabel("skip")
-	t.Op("TESTL", asm.Imm(mask), register)
-	t.Op("JEQ", skip)
-	body()
-	t.Place(skip)
+	t.Place(aligned)
+	return t.width - 1
 }
 
 func (t *amd64) overWholeRows(body func()) {

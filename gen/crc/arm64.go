@@ -110,7 +110,10 @@ func (t *arm64) shiftAdd(crc operand) {
 	t.Op("EORW", entries[3], crc, t.crc)
 }
 
-func (t *arm64) short(limit int, _ bool) { t.chain(t.length, limit) }
+func (t *arm64) short(limit int) {
+	t.chain(t.length, limit)
+	t.returnCRC()
+}
 
 func (t *arm64) head() int {
 	defer t.scope()()

@@ -53,8 +53,7 @@ func (a Arch) update(f *asm.File, kernels []dispatch.Kernel) {
 	t.loadArgs()
 	if a.shortLimit > 0 {
 		t.jumpIf(m.length, atLeast, a.shortLimit, longer)
-		t.short(a.shortLimit, true)
-		t.returnCRC()
+		t.short(a.shortLimit)
 		f.Place(longer)
 	}
 	for n := len(kernels) - 1; n > 1; n-- {
@@ -66,6 +65,7 @@ func (a Arch) update(f *asm.File, kernels []dispatch.Kernel) {
 	f.Op("JMP", operand(kernels[1].Name+"<>(SB)"))
 	f.Place(portable)
 	f.Op("JMP", "·updatePortable(SB)")
+	t.endings()
 }
 
 // carry writes the multiply behind Combine, for the first kernel with vectors and all after it.

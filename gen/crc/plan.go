@@ -49,8 +49,7 @@ func (p plan) kernel(least int) {
 	}
 	p.Place(short)
 	p.Comment("Sum what is too short for a path, or was left by one.")
-	t.short(paths[0].From, false)
-	t.returnCRC()
+	t.short(paths[0].From)
 	p.Place(inCalls)
 	p.Op("JMP", "·updateInCalls(SB)")
 }

@@ -84,7 +84,7 @@ func (t *s390x) head() int { return 0 }
 
 // short loads fewer than 16 bytes as a row that ends in zeros, whose factors
 // depend on the length.
-func (t *s390x) short(limit int, _ bool) {
+func (t *s390x) short(limit int) {
 	defer t.scope()()
 	need(limit <= t.width, "s390x needs the direct path from one row on")
 	var factors []uint64
@@ -103,6 +103,7 @@ func (t *s390x) short(limit int, _ bool) {
 	t.multiplyAdd(row, row, t.factors(0, 1)[0], "")
 	t.reduce(row)
 	t.Place(empty)
+	t.returnCRC()
 }
 
 func (t *s390x) overWholeRows(body func()) {

@@ -43,8 +43,9 @@ func (m *machine) scope() (release func()) {
 	return func() { releaseScalars(); releaseVectors() }
 }
 
-// prepare does nothing, for the targets that keep no constants in registers.
+// These steps are empty for most targets.
 func (m *machine) prepare() {}
+func (m *machine) endings() {}
 
 func (m *machine) state() *machine { return m }
 
@@ -91,9 +92,10 @@ type target interface {
 	// advance moves ptr past n bytes, and takes them from length.
 	advance(n int)
 
-	// short feeds all that is left, fewer than limit bytes, to the register.
-	// Unless inputOnly, there is a word of input before ptr that it may read.
-	short(limit int, inputOnly bool)
+	// short feeds all that is left, fewer than limit bytes, to the register, and returns.
+	short(limit int)
+	// endings writes any functions that short jumps to.
+	endings()
 	// head feeds it the bytes up to an aligned row, and returns the most that it takes.
 	head() (most int)
 
