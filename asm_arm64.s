@@ -10,9 +10,9 @@ TEXT ·update(SB), NOSPLIT|NOFRAME, $0-36
 	CBZ R4, portable
 	MOVWU crc+0(FP), R0
 	LDP p_base+8(FP), (R1, R2)
-	MVNW R0, R0
 	CMP $256, R2
 	BHS longer
+	MVNW R0, R0
 	TBZ $7, R2, no128
 	LDP.P 16(R1), (R5, R6)
 	CRC32CX R5, R0
@@ -104,6 +104,7 @@ choose:
 	CMP $1024, R2
 	BHS long
 middle:
+	MVNW R0, R0
 
 	// Load the first rows.
 	FLDPQ 0(R1), (F0, F1)
@@ -159,14 +160,15 @@ loop:
 	VMOV V0.S[2], R5
 	CRC32CX R4, ZR, R4
 	EORW R5, R4, R0
+	MVNW R0, R0
 	CMP $1, R2
 	BHS short
-	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
 long:
 	CMP $1048577, R2
 	BHS in_calls
+	MVNW R0, R0
 
 	// Sum the bytes up to an aligned row.
 	NEG R1, R4
@@ -319,14 +321,15 @@ loop_2:
 	VMOV V0.S[2], R5
 	CRC32CX R4, ZR, R4
 	EORW R5, R4, R0
+	MVNW R0, R0
 	CMP $1, R2
 	BHS short
-	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
 short:
 
 	// Sum what is too short for a path, or was left by one.
+	MVNW R0, R0
 	TBZ $7, R2, no128
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
@@ -410,6 +413,7 @@ choose:
 long:
 	CMP $1048577, R2
 	BHS in_calls
+	MVNW R0, R0
 
 	// Sum the bytes up to an aligned row.
 	NEG R1, R4
@@ -535,14 +539,15 @@ loop:
 	VMOV V0.S[2], R5
 	CRC32CX R4, ZR, R4
 	EORW R5, R4, R0
+	MVNW R0, R0
 	CMP $1, R2
 	BHS short
-	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
 short:
 
 	// Sum what is too short for a path, or was left by one.
+	MVNW R0, R0
 	TBZ $8, R2, no256
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
@@ -676,6 +681,7 @@ choose:
 long:
 	CMP $1048577, R2
 	BHS in_calls
+	MVNW R0, R0
 	MOVD $shift240<>+0(SB), R3
 
 	// A turn of this loop takes 480 bytes.
@@ -805,14 +811,15 @@ loop:
 	SUB $480, R2
 	CMP $480, R2
 	BHS loop
+	MVNW R0, R0
 	CMP $1, R2
 	BHS short
-	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
 short:
 
 	// Sum what is too short for a path, or was left by one.
+	MVNW R0, R0
 	TBZ $8, R2, no256
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0

@@ -11,7 +11,6 @@ TEXT ·update(SB), NOSPLIT|NOFRAME, $0-36
 	MOVWZ crc+0(FP), R2
 	MOVD p_base+8(FP), R3
 	MOVD p_len+16(FP), R4
-	XORW $-1, R2
 	CMPUBLT R1, $2, below_vxe2
 	JMP vxe2<>(SB)
 below_vxe2:
@@ -28,6 +27,7 @@ choose:
 	CMPU R4, $256
 	BGE long
 direct:
+	XORW $-1, R2
 
 	// Load the first rows.
 	BYTE $0xe6; BYTE $0x30; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V3
@@ -112,13 +112,14 @@ done:
 	VGFMG V3, V1, V4
 	VGFMAG V4, V2, V3, V3
 	VLGVF $1, V3, R2
-	CMPUBGE R4, $1, short
 	XORW $-1, R2
+	CMPUBGE R4, $1, short
 	MOVW R2, ret+32(FP)
 	RET
 long:
 	CMPU R4, $1048577
 	BGE in_calls
+	XORW $-1, R2
 
 	// Load the first rows.
 	BYTE $0xe6; BYTE $0x30; BYTE $0x30; BYTE $0x00; BYTE $0x40; BYTE $0x06; // VLBRQ 0(R3), V3
@@ -211,8 +212,8 @@ done_2:
 	VGFMG V3, V1, V11
 	VGFMAG V11, V2, V3, V3
 	VLGVF $1, V3, R2
-	CMPUBGE R4, $1, short
 	XORW $-1, R2
+	CMPUBGE R4, $1, short
 	MOVW R2, ret+32(FP)
 	RET
 short:
@@ -222,6 +223,7 @@ short:
 	MOVD $-1(R4), R1
 	VLL R1, 0(R3), V3
 	VPERM V3, V3, V0, V3
+	XORW $-1, R2
 	VZERO V4
 	VLVGF $3, R2, V4
 	VX V4, V3, V3
@@ -233,8 +235,8 @@ short:
 	VGFMG V3, V1, V6
 	VGFMAG V6, V2, V3, V3
 	VLGVF $1, V3, R2
-empty:
 	XORW $-1, R2
+empty:
 	MOVW R2, ret+32(FP)
 	RET
 in_calls:
@@ -249,6 +251,7 @@ choose:
 	CMPU R4, $256
 	BGE long
 direct:
+	XORW $-1, R2
 
 	// Load the first rows.
 	VL 0(R3), V3
@@ -348,13 +351,14 @@ done:
 	VGFMG V3, V1, V4
 	VGFMAG V4, V2, V3, V3
 	VLGVF $1, V3, R2
-	CMPUBGE R4, $1, short
 	XORW $-1, R2
+	CMPUBGE R4, $1, short
 	MOVW R2, ret+32(FP)
 	RET
 long:
 	CMPU R4, $1048577
 	BGE in_calls
+	XORW $-1, R2
 
 	// Load the first rows.
 	VLM 0(R3), V3, V6
@@ -458,8 +462,8 @@ done_2:
 	VGFMG V3, V1, V11
 	VGFMAG V11, V2, V3, V3
 	VLGVF $1, V3, R2
-	CMPUBGE R4, $1, short
 	XORW $-1, R2
+	CMPUBGE R4, $1, short
 	MOVW R2, ret+32(FP)
 	RET
 short:
@@ -469,6 +473,7 @@ short:
 	MOVD $-1(R4), R1
 	VLL R1, 0(R3), V3
 	VPERM V3, V3, V0, V3
+	XORW $-1, R2
 	VZERO V4
 	VLVGF $3, R2, V4
 	VX V4, V3, V3
@@ -480,8 +485,8 @@ short:
 	VGFMG V3, V1, V6
 	VGFMAG V6, V2, V3, V3
 	VLGVF $1, V3, R2
-empty:
 	XORW $-1, R2
+empty:
 	MOVW R2, ret+32(FP)
 	RET
 in_calls:

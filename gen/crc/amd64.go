@@ -8,6 +8,7 @@ import (
 
 	"github.com/crc32c/crc32c/gen/asm"
 	"github.com/crc32c/crc32c/internal/dispatch"
+	"github.com/crc32c/crc32c/internal/gf2"
 )
 
 // amd64 is the target for x86-64. This file has its scalar half.
@@ -38,8 +39,8 @@ func newAMD64(f *asm.File, features dispatch.Features) target {
 }
 
 var amd64Features = map[dispatch.Features]string{
-	0: "ADDQ ANDL CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NOTL " +
-		"PCALIGN PREFETCHT0 PXOR RET SFENCE SHRL SUBQ TESTL XORL",
+	0: "ADDQ ANDL ANDQ CMOVQCS CMPQ JAE JB JEQ JMP JNE LEAQ MOVBLZX MOVL MOVO MOVOU MOVQ NOTL " +
+		"PCALIGN PREFETCHT0 PXOR RET SFENCE SHLQ SHRL SUBQ TESTL XORL XORQ",
 	dispatch.SSE42:                  "CRC32B CRC32W CRC32L CRC32Q PEXTRD",
 	dispatch.PCLMULQDQ:              "PCLMULQDQ",
 	dispatch.AVX2:                   "VEXTRACTI128 VMOVD VMOVDQU VMOVNTDQ VMOVQ VPEXTRD VPXOR VZEROUPPER",
@@ -62,11 +63,11 @@ func (t *amd64) loadArgs() {
 	t.Op("MOVL", "crc+0(FP)", t.crc)
 	t.Op("MOVQ", "p_base+8(FP)", t.ptr)
 	t.Op("MOVQ", "p_len+16(FP)", t.length)
-	t.Op("NOTL", t.crc)
 }
 
+func (t *amd64) complement() { t.Op("NOTL", t.crc) }
+
 func (t *amd64) returnCRC() {
-	t.Op("NOTL", t.crc)
 	t.Op("MOVL", t.crc, "ret+32(FP)")
 	t.Op("RET")
 }
@@ -134,7 +135,7 @@ func (t *amd64) short(limit int) {
 		t.jumpIf(t.length, atLeast, block, blocks)
 		t.short(block)
 		t.Place(blocks)
-		t.feed(0, block)
+		t.extend(block)
 		t.advance(block)
 		if limit > 2*block {
 			t.jumpIf(t.length, atLeast, block, blocks)
@@ -152,17 +153,35 @@ func (t *amd64) endings() {
 	for n := range block {
 		names = append(names, fmt.Sprintf("ending%d<>", n))
 		t.Func(names[n], fmt.Sprintf("The last %d bytes.", n), 0, updateArgs)
-		t.feed(0, n)
+		t.extend(n)
 		t.returnCRC()
 	}
 	t.Addresses("endings", names)
 }
 
-// feed feeds the register the bytes between two offsets from ptr.
-func (t *amd64) feed(offset, end int) {
+// extend extends a checksum by n bytes. By linearity, one constant does the work
+// of both complements, which shortens a series of dependent calls by a cycle each.
+func (t *amd64) extend(n int) {
+	t.feed(n)
+	t.Op("XORL", operand(fmt.Sprintf("$%#x", gf2.Update(0, make([]byte, n)))), t.crc)
+}
+
+// feed feeds the register the n bytes at ptr.
+func (t *amd64) feed(n int) {
+	offset := 0
 	for i, op := range []string{"CRC32Q", "CRC32L", "CRC32W", "CRC32B"} {
-		for size := 8 >> i; offset+size <= end; offset += size {
+		for size := 8 >> i; offset+size <= n; offset += size {
 			t.Op(op, asm.At(t.ptr, offset), t.crc)
+		}
+		if n-offset == 7 && offset > 0 {
+			// One step on a word that starts with a zero byte is done sooner than three.
+			t.Op("MOVQ", asm.At(t.ptr, offset-1), "CX")
+			t.Op("ANDQ", "$-256", "CX")
+			t.Op("SHLQ", "$8", t.crc)
+			t.Op("XORQ", t.crc, "CX")
+			t.Op("XORL", t.crc, t.crc)
+			t.Op("CRC32Q", "CX", t.crc)
+			return
 		}
 	}
 }
@@ -176,7 +195,7 @@ func (t *amd64) head() int {
 		skip := t.NewLabel("skip")
 		t.Op("TESTL", asm.Imm(size), t.ptr)
 		t.Op("JEQ", skip)
-		t.feed(0, size)
+		t.feed(size)
 		t.advance(size)
 		t.Place(skip)
 	}

@@ -95,10 +95,10 @@ func (t *amd64) streaming(body func()) {
 	t.Op("MOVQ", "src_base+32(FP)", t.ptr)
 	t.Op("MOVQ", "src_len+40(FP)", t.length)
 	t.Op("SUBQ", t.ptr, t.toCopy)
-	t.Op("NOTL", t.crc)
+	t.complement()
 	body()
 	t.Op("SFENCE") // orders these stores before the caller's
-	t.Op("NOTL", t.crc)
+	t.complement()
 	t.Op("MOVL", t.crc, "ret+56(FP)")
 	t.Op("RET")
 }

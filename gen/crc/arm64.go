@@ -50,11 +50,11 @@ func reach(base operand, offset, size int) operand {
 func (t *arm64) loadArgs() {
 	t.Op("MOVWU", "crc+0(FP)", t.crc)
 	t.Op("LDP", "p_base+8(FP)", both(t.ptr, t.length))
-	t.Op("MVNW", t.crc, t.crc)
 }
 
+func (t *arm64) complement() { t.Op("MVNW", t.crc, t.crc) }
+
 func (t *arm64) returnCRC() {
-	t.Op("MVNW", t.crc, t.crc)
 	t.Op("MOVW", t.crc, "ret+32(FP)")
 	t.Op("RET")
 }
@@ -111,7 +111,9 @@ func (t *arm64) shiftAdd(crc operand) {
 }
 
 func (t *arm64) short(limit int) {
+	t.complement()
 	t.chain(t.length, limit)
+	t.complement()
 	t.returnCRC()
 }
 

@@ -41,7 +41,10 @@ func (p plan) kernel(least int) {
 		if path.below == 0 {
 			t.jumpIf(p.length, atLeast, maxCall+1, inCalls)
 		}
-		if left := p.write(path); left > paths[0].From {
+		t.complement()
+		left := p.write(path)
+		t.complement()
+		if left > paths[0].From {
 			t.jumpIf(p.length, atLeast, paths[0].From, choose)
 		}
 		t.jumpIf(p.length, atLeast, 1, short)

@@ -45,8 +45,9 @@ func (t *s390x) loadArgs() {
 	t.Op("MOVWZ", "crc+0(FP)", t.crc)
 	t.Op("MOVD", "p_base+8(FP)", t.ptr)
 	t.Op("MOVD", "p_len+16(FP)", t.length)
-	t.Op("XORW", "$-1", t.crc)
 }
+
+func (t *s390x) complement() { t.Op("XORW", "$-1", t.crc) }
 
 func (t *s390x) prepare() {
 	polynomial, inverse := barrett()
@@ -55,7 +56,6 @@ func (t *s390x) prepare() {
 }
 
 func (t *s390x) returnCRC() {
-	t.Op("XORW", "$-1", t.crc)
 	t.Op("MOVW", t.crc, "ret+32(FP)")
 	t.Op("RET")
 }
@@ -96,12 +96,14 @@ func (t *s390x) short(limit int) {
 	t.Op("MOVD", "$"+asm.At(t.length, -1), n)
 	t.Op("VLL", n, near(t.ptr, 0), row)
 	t.Op("VPERM", row, row, t.reverse, row)
+	t.complement()
 	t.add(row, t.widen(t.crc))
 	t.point("short", factors, 0)
 	t.Op("SLD", "$4", t.length, n)
 	t.Op("ADD", n, t.table)
 	t.multiplyAdd(row, row, t.factors(0, 1)[0], "")
 	t.reduce(row)
+	t.complement()
 	t.Place(empty)
 	t.returnCRC()
 }

@@ -77,11 +77,13 @@ func (m *machine) gate(needs func(op string, args []operand) (dispatch.Features,
 type target interface {
 	state() *machine
 
-	// loadArgs loads the arguments of update, and complements the checksum.
+	// loadArgs loads the arguments of update.
 	loadArgs()
 	// prepare loads the constants that all of a kernel's paths use.
 	prepare()
-	// returnCRC returns the complement of the register from update.
+	// complement turns a checksum in crc into a CRC register, or back.
+	complement()
+	// returnCRC returns the checksum in crc from update.
 	returnCRC()
 	// loadKernel loads the number of the kernel in use.
 	loadKernel(dst operand)
@@ -92,7 +94,7 @@ type target interface {
 	// advance moves ptr past n bytes, and takes them from length.
 	advance(n int)
 
-	// short feeds all that is left, fewer than limit bytes, to the register, and returns.
+	// short extends the checksum by all that is left, fewer than limit bytes, and returns it.
 	short(limit int)
 	// endings writes any functions that short jumps to.
 	endings()
