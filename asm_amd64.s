@@ -782,12 +782,9 @@ TEXT ending63<>(SB), NOSPLIT|NOFRAME, $0-36
 
 // gfni has the shape {Direct:128 Middle:{From:640 Rows:2 Words:0 Ring:6 Affine:true Near:768 Far:0} Long:{From:4608 Rows:2 Words:8 Ring:8 Affine:true Near:2560 Far:4096}}.
 TEXT gfni<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
-	CMPQ DX, $4608
-	JAE long
+start:
 	CMPQ DX, $640
-	JAE middle
-direct:
+	JAE past_direct
 	NOTL AX
 
 	// Load the first rows.
@@ -873,10 +870,16 @@ done:
 	XORL R8, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest
 	MOVL AX, ret+32(FP)
 	RET
-middle:
+rest:
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+past_direct:
+	CMPQ DX, $4608
+	JAE past_middle
 	NOTL AX
 	PREFETCHT0 -1(SI)(DX*1)
 
@@ -1047,12 +1050,16 @@ done_3:
 	XORL R8, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest_2
 	MOVL AX, ret+32(FP)
 	RET
-long:
+rest_2:
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+past_middle:
 	CMPQ DX, $1048577
-	JAE in_calls
+	JAE past_long
 	NOTL AX
 
 	// Sum the bytes up to an aligned row.
@@ -1415,42 +1422,21 @@ done_5:
 	XORL R9, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest_3
 	MOVL AX, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
-	CMPQ DX, $64
-	JAE blocks
+rest_3:
 	LEAQ endings<>(SB), CX
 	MOVQ 0(CX)(DX*8), CX
 	JMP CX
-blocks:
-	CRC32Q 0(SI), AX
-	CRC32Q 8(SI), AX
-	CRC32Q 16(SI), AX
-	CRC32Q 24(SI), AX
-	CRC32Q 32(SI), AX
-	CRC32Q 40(SI), AX
-	CRC32Q 48(SI), AX
-	CRC32Q 56(SI), AX
-	XORL $0x3c8eb67, AX
-	ADDQ $64, BX
-	ADDQ $64, SI
-	SUBQ $64, DX
-	LEAQ endings<>(SB), CX
-	MOVQ 0(CX)(DX*8), CX
-	JMP CX
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
 
 // avx512 has the shape {Direct:128 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:1024 Rows:6 Words:8 Ring:6 Affine:false Near:2048 Far:4096}}.
 TEXT avx512<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
+start:
 	CMPQ DX, $1024
-	JAE long
-direct:
+	JAE past_direct
 	NOTL AX
 
 	// Load the first rows.
@@ -1578,12 +1564,16 @@ done:
 	XORL R8, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest
 	MOVL AX, ret+32(FP)
 	RET
-long:
+rest:
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+past_direct:
 	CMPQ DX, $1048577
-	JAE in_calls
+	JAE past_long
 	NOTL AX
 
 	// Sum the bytes up to an aligned row.
@@ -1789,44 +1779,21 @@ done_2:
 	XORL R9, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest_2
 	MOVL AX, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
-	CMPQ DX, $64
-	JAE blocks
+rest_2:
 	LEAQ endings<>(SB), CX
 	MOVQ 0(CX)(DX*8), CX
 	JMP CX
-blocks:
-	CRC32Q 0(SI), AX
-	CRC32Q 8(SI), AX
-	CRC32Q 16(SI), AX
-	CRC32Q 24(SI), AX
-	CRC32Q 32(SI), AX
-	CRC32Q 40(SI), AX
-	CRC32Q 48(SI), AX
-	CRC32Q 56(SI), AX
-	XORL $0x3c8eb67, AX
-	ADDQ $64, BX
-	ADDQ $64, SI
-	SUBQ $64, DX
-	LEAQ endings<>(SB), CX
-	MOVQ 0(CX)(DX*8), CX
-	JMP CX
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
 
 // avx2 has the shape {Direct:128 Middle:{From:256 Rows:2 Words:8 Ring:2 Affine:false Near:0 Far:0} Long:{From:1024 Rows:2 Words:8 Ring:4 Affine:false Near:1024 Far:2048}}.
 TEXT avx2<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
-	CMPQ DX, $1024
-	JAE long
+start:
 	CMPQ DX, $256
-	JAE middle
-direct:
+	JAE past_direct
 	NOTL AX
 
 	// Load the first rows.
@@ -1898,10 +1865,16 @@ done:
 	XORL R8, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest
 	MOVL AX, ret+32(FP)
 	RET
-middle:
+rest:
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+past_direct:
+	CMPQ DX, $1024
+	JAE past_middle
 	NOTL AX
 
 	// Load the first rows.
@@ -1994,12 +1967,16 @@ done_2:
 	XORL R8, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest_2
 	MOVL AX, ret+32(FP)
 	RET
-long:
+rest_2:
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+past_middle:
 	CMPQ DX, $1048577
-	JAE in_calls
+	JAE past_long
 	NOTL AX
 
 	// Sum the bytes up to an aligned row.
@@ -2215,44 +2192,23 @@ done_3:
 	XORL R9, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest_3
 	MOVL AX, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
-	CMPQ DX, $64
-	JAE blocks
+rest_3:
 	LEAQ endings<>(SB), CX
 	MOVQ 0(CX)(DX*8), CX
 	JMP CX
-blocks:
-	CRC32Q 0(SI), AX
-	CRC32Q 8(SI), AX
-	CRC32Q 16(SI), AX
-	CRC32Q 24(SI), AX
-	CRC32Q 32(SI), AX
-	CRC32Q 40(SI), AX
-	CRC32Q 48(SI), AX
-	CRC32Q 56(SI), AX
-	XORL $0x3c8eb67, AX
-	ADDQ $64, BX
-	ADDQ $64, SI
-	SUBQ $64, DX
-	LEAQ endings<>(SB), CX
-	MOVQ 0(CX)(DX*8), CX
-	JMP CX
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
 
 // pclmul has the shape {Direct:0 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:384 Rows:2 Words:8 Ring:4 Affine:false Near:1024 Far:2048}}.
 TEXT pclmul<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
 	CMPQ DX, $384
 	JB short
-long:
+start:
 	CMPQ DX, $1048577
-	JAE in_calls
+	JAE past_long
 	NOTL AX
 
 	// Sum the bytes up to an aligned row.
@@ -2406,12 +2362,10 @@ loop:
 	XORL R9, AX
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest
 	MOVL AX, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
+rest:
 	CMPQ DX, $64
 	JAE blocks
 	LEAQ endings<>(SB), CX
@@ -2435,17 +2389,40 @@ blocks:
 	LEAQ endings<>(SB), CX
 	MOVQ 0(CX)(DX*8), CX
 	JMP CX
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	CMPQ DX, $64
+	JAE blocks_2
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+blocks_2:
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32Q 56(SI), AX
+	XORL $0x3c8eb67, AX
+	ADDQ $64, BX
+	ADDQ $64, SI
+	SUBQ $64, DX
+	CMPQ DX, $64
+	JAE blocks_2
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 
 // sse42 has the shape {Direct:0 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:384 Rows:0 Words:16 Ring:3 Affine:false Near:1024 Far:2048}}.
 TEXT sse42<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
 	CMPQ DX, $384
 	JB short
-long:
+start:
 	CMPQ DX, $1048577
-	JAE in_calls
+	JAE past_long
 	NOTL AX
 	LEAQ shift128<>+0(SB), DI
 	PREFETCHT0 -1(SI)(DX*1)
@@ -2550,12 +2527,10 @@ loop:
 	JAE loop
 	NOTL AX
 	CMPQ DX, $1
-	JAE short
+	JAE rest
 	MOVL AX, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
+rest:
 	CMPQ DX, $64
 	JAE blocks
 	LEAQ endings<>(SB), CX
@@ -2579,8 +2554,32 @@ blocks:
 	LEAQ endings<>(SB), CX
 	MOVQ 0(CX)(DX*8), CX
 	JMP CX
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	CMPQ DX, $64
+	JAE blocks_2
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
+blocks_2:
+	CRC32Q 0(SI), AX
+	CRC32Q 8(SI), AX
+	CRC32Q 16(SI), AX
+	CRC32Q 24(SI), AX
+	CRC32Q 32(SI), AX
+	CRC32Q 40(SI), AX
+	CRC32Q 48(SI), AX
+	CRC32Q 56(SI), AX
+	XORL $0x3c8eb67, AX
+	ADDQ $64, BX
+	ADDQ $64, SI
+	SUBQ $64, DX
+	CMPQ DX, $64
+	JAE blocks_2
+	LEAQ endings<>(SB), CX
+	MOVQ 0(CX)(DX*8), CX
+	JMP CX
 
 // func carry(register, factor uint32) uint32
 TEXT ·carry(SB), NOSPLIT|NOFRAME, $0-12

@@ -100,10 +100,9 @@ portable:
 
 // eor3 has the shape {Direct:0 Middle:{From:256 Rows:4 Words:0 Ring:4 Affine:false Near:0 Far:0} Long:{From:1024 Rows:12 Words:8 Ring:12 Affine:false Near:0 Far:0}}.
 TEXT eor3<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
+start:
 	CMP $1024, R2
-	BHS long
-middle:
+	BHS past_middle
 	MVNW R0, R0
 
 	// Load the first rows.
@@ -162,34 +161,68 @@ loop:
 	EORW R5, R4, R0
 	MVNW R0, R0
 	CMP $1, R2
-	BHS short
+	BHS rest
 	MOVW R0, ret+32(FP)
 	RET
-long:
+rest:
+	MVNW R0, R0
+	TBZ $5, R2, no32
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no32:
+	TBZ $4, R2, no16
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no16:
+	TBZ $3, R2, no8
+	MOVD.P 8(R1), R4
+	CRC32CX R4, R0
+no8:
+	TBZ $2, R2, no4
+	MOVWU.P 4(R1), R4
+	CRC32CW R4, R0
+no4:
+	TBZ $1, R2, no2
+	MOVHU.P 2(R1), R4
+	CRC32CH R4, R0
+no2:
+	TBZ $0, R2, no1
+	MOVBU.P 1(R1), R4
+	CRC32CB R4, R0
+no1:
+	MVNW R0, R0
+	MOVW R0, ret+32(FP)
+	RET
+past_middle:
 	CMP $1048577, R2
-	BHS in_calls
+	BHS past_long
 	MVNW R0, R0
 
 	// Sum the bytes up to an aligned row.
 	NEG R1, R4
 	AND $15, R4
 	SUB R4, R2
-	TBZ $3, R4, no8
+	TBZ $3, R4, no8_2
 	MOVD.P 8(R1), R5
 	CRC32CX R5, R0
-no8:
-	TBZ $2, R4, no4
+no8_2:
+	TBZ $2, R4, no4_2
 	MOVWU.P 4(R1), R5
 	CRC32CW R5, R0
-no4:
-	TBZ $1, R4, no2
+no4_2:
+	TBZ $1, R4, no2_2
 	MOVHU.P 2(R1), R5
 	CRC32CH R5, R0
-no2:
-	TBZ $0, R4, no1
+no2_2:
+	TBZ $0, R4, no1_2
 	MOVBU.P 1(R1), R5
 	CRC32CB R5, R0
-no1:
+no1_2:
 
 	// Load the first rows.
 	FLDPQ 0(R1), (F0, F1)
@@ -323,12 +356,10 @@ loop_2:
 	EORW R5, R4, R0
 	MVNW R0, R0
 	CMP $1, R2
-	BHS short
+	BHS rest_2
 	MOVW R0, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
+rest_2:
 	MVNW R0, R0
 	TBZ $7, R2, no128
 	LDP.P 16(R1), (R4, R5)
@@ -370,49 +401,48 @@ no128:
 	CRC32CX R4, R0
 	CRC32CX R5, R0
 no64:
-	TBZ $5, R2, no32
+	TBZ $5, R2, no32_2
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
 	CRC32CX R5, R0
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
 	CRC32CX R5, R0
-no32:
-	TBZ $4, R2, no16
+no32_2:
+	TBZ $4, R2, no16_2
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
 	CRC32CX R5, R0
-no16:
-	TBZ $3, R2, no8_2
+no16_2:
+	TBZ $3, R2, no8_3
 	MOVD.P 8(R1), R4
 	CRC32CX R4, R0
-no8_2:
-	TBZ $2, R2, no4_2
+no8_3:
+	TBZ $2, R2, no4_3
 	MOVWU.P 4(R1), R4
 	CRC32CW R4, R0
-no4_2:
-	TBZ $1, R2, no2_2
+no4_3:
+	TBZ $1, R2, no2_3
 	MOVHU.P 2(R1), R4
 	CRC32CH R4, R0
-no2_2:
-	TBZ $0, R2, no1_2
+no2_3:
+	TBZ $0, R2, no1_3
 	MOVBU.P 1(R1), R4
 	CRC32CB R4, R0
-no1_2:
+no1_3:
 	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
 
 // pmull has the shape {Direct:0 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:512 Rows:6 Words:14 Ring:6 Affine:false Near:0 Far:0}}.
 TEXT pmull<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
 	CMP $512, R2
 	BLO short
-long:
+start:
 	CMP $1048577, R2
-	BHS in_calls
+	BHS past_long
 	MVNW R0, R0
 
 	// Sum the bytes up to an aligned row.
@@ -541,63 +571,11 @@ loop:
 	EORW R5, R4, R0
 	MVNW R0, R0
 	CMP $1, R2
-	BHS short
+	BHS rest
 	MOVW R0, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
+rest:
 	MVNW R0, R0
-	TBZ $8, R2, no256
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-	LDP.P 16(R1), (R4, R5)
-	CRC32CX R4, R0
-	CRC32CX R5, R0
-no256:
 	TBZ $7, R2, no128
 	LDP.P 16(R1), (R4, R5)
 	CRC32CX R4, R0
@@ -670,17 +648,140 @@ no1_2:
 	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	MVNW R0, R0
+	TBZ $8, R2, no256
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no256:
+	TBZ $7, R2, no128_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no128_2:
+	TBZ $6, R2, no64_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no64_2:
+	TBZ $5, R2, no32_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no32_2:
+	TBZ $4, R2, no16_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no16_2:
+	TBZ $3, R2, no8_3
+	MOVD.P 8(R1), R4
+	CRC32CX R4, R0
+no8_3:
+	TBZ $2, R2, no4_3
+	MOVWU.P 4(R1), R4
+	CRC32CW R4, R0
+no4_3:
+	TBZ $1, R2, no2_3
+	MOVHU.P 2(R1), R4
+	CRC32CH R4, R0
+no2_3:
+	TBZ $0, R2, no1_3
+	MOVBU.P 1(R1), R4
+	CRC32CB R4, R0
+no1_3:
+	MVNW R0, R0
+	MOVW R0, ret+32(FP)
+	RET
 
 // crc has the shape {Direct:0 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:480 Rows:0 Words:30 Ring:2 Affine:false Near:0 Far:0}}.
 TEXT crc<>(SB), NOSPLIT|NOFRAME, $0-36
-choose:
 	CMP $480, R2
 	BLO short
-long:
+start:
 	CMP $1048577, R2
-	BHS in_calls
+	BHS past_long
 	MVNW R0, R0
 	MOVD $shift240<>+0(SB), R3
 
@@ -813,12 +914,10 @@ loop:
 	BHS loop
 	MVNW R0, R0
 	CMP $1, R2
-	BHS short
+	BHS rest
 	MOVW R0, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
+rest:
 	MVNW R0, R0
 	TBZ $8, R2, no256
 	LDP.P 16(R1), (R4, R5)
@@ -942,8 +1041,132 @@ no1:
 	MVNW R0, R0
 	MOVW R0, ret+32(FP)
 	RET
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	MVNW R0, R0
+	TBZ $8, R2, no256_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no256_2:
+	TBZ $7, R2, no128_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no128_2:
+	TBZ $6, R2, no64_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no64_2:
+	TBZ $5, R2, no32_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no32_2:
+	TBZ $4, R2, no16_2
+	LDP.P 16(R1), (R4, R5)
+	CRC32CX R4, R0
+	CRC32CX R5, R0
+no16_2:
+	TBZ $3, R2, no8_2
+	MOVD.P 8(R1), R4
+	CRC32CX R4, R0
+no8_2:
+	TBZ $2, R2, no4_2
+	MOVWU.P 4(R1), R4
+	CRC32CW R4, R0
+no4_2:
+	TBZ $1, R2, no2_2
+	MOVHU.P 2(R1), R4
+	CRC32CH R4, R0
+no2_2:
+	TBZ $0, R2, no1_2
+	MOVBU.P 1(R1), R4
+	CRC32CB R4, R0
+no1_2:
+	MVNW R0, R0
+	MOVW R0, ret+32(FP)
+	RET
 
 // func carry(register, factor uint32) uint32
 TEXT ·carry(SB), NOSPLIT|NOFRAME, $0-12

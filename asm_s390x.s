@@ -22,11 +22,10 @@ portable:
 TEXT vxe2<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVD $constants<>+0(SB), R5
 	VLM 0(R5), V0, V2
-choose:
 	CMPUBLT R4, $16, short
+start:
 	CMPU R4, $256
-	BGE long
-direct:
+	BGE past_direct
 	XORW $-1, R2
 
 	// Load the first rows.
@@ -113,12 +112,33 @@ done:
 	VGFMAG V4, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-	CMPUBGE R4, $1, short
+	CMPUBGE R4, $1, rest
 	MOVW R2, ret+32(FP)
 	RET
-long:
+rest:
+	CMPUBEQ R4, $0, empty
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	XORW $-1, R2
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+	XORW $-1, R2
+empty:
+	MOVW R2, ret+32(FP)
+	RET
+past_direct:
 	CMPU R4, $1048577
-	BGE in_calls
+	BGE past_long
 	XORW $-1, R2
 
 	// Load the first rows.
@@ -213,13 +233,11 @@ done_2:
 	VGFMAG V11, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-	CMPUBGE R4, $1, short
+	CMPUBGE R4, $1, rest_2
 	MOVW R2, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
-	CMPUBEQ R4, $0, empty
+rest_2:
+	CMPUBEQ R4, $0, empty_2
 	MOVD $-1(R4), R1
 	VLL R1, 0(R3), V3
 	VPERM V3, V3, V0, V3
@@ -236,21 +254,41 @@ short:
 	VGFMAG V6, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-empty:
+empty_2:
 	MOVW R2, ret+32(FP)
 	RET
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	CMPUBEQ R4, $0, empty_3
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	XORW $-1, R2
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+	XORW $-1, R2
+empty_3:
+	MOVW R2, ret+32(FP)
+	RET
 
 // vx has the shape {Direct:16 Middle:{From:0 Rows:0 Words:0 Ring:0 Affine:false Near:0 Far:0} Long:{From:256 Rows:8 Words:0 Ring:8 Affine:false Near:0 Far:0}}.
 TEXT vx<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVD $constants<>+0(SB), R5
 	VLM 0(R5), V0, V2
-choose:
 	CMPUBLT R4, $16, short
+start:
 	CMPU R4, $256
-	BGE long
-direct:
+	BGE past_direct
 	XORW $-1, R2
 
 	// Load the first rows.
@@ -352,12 +390,33 @@ done:
 	VGFMAG V4, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-	CMPUBGE R4, $1, short
+	CMPUBGE R4, $1, rest
 	MOVW R2, ret+32(FP)
 	RET
-long:
+rest:
+	CMPUBEQ R4, $0, empty
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	XORW $-1, R2
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+	XORW $-1, R2
+empty:
+	MOVW R2, ret+32(FP)
+	RET
+past_direct:
 	CMPU R4, $1048577
-	BGE in_calls
+	BGE past_long
 	XORW $-1, R2
 
 	// Load the first rows.
@@ -463,13 +522,11 @@ done_2:
 	VGFMAG V11, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-	CMPUBGE R4, $1, short
+	CMPUBGE R4, $1, rest_2
 	MOVW R2, ret+32(FP)
 	RET
-short:
-
-	// Sum what is too short for a path, or was left by one.
-	CMPUBEQ R4, $0, empty
+rest_2:
+	CMPUBEQ R4, $0, empty_2
 	MOVD $-1(R4), R1
 	VLL R1, 0(R3), V3
 	VPERM V3, V3, V0, V3
@@ -486,11 +543,32 @@ short:
 	VGFMAG V6, V2, V3, V3
 	VLGVF $1, V3, R2
 	XORW $-1, R2
-empty:
+empty_2:
 	MOVW R2, ret+32(FP)
 	RET
-in_calls:
+past_long:
 	JMP ·updateInCalls(SB)
+short:
+	CMPUBEQ R4, $0, empty_3
+	MOVD $-1(R4), R1
+	VLL R1, 0(R3), V3
+	VPERM V3, V3, V0, V3
+	XORW $-1, R2
+	VZERO V4
+	VLVGF $3, R2, V4
+	VX V4, V3, V3
+	MOVD $short<>+0(SB), R5
+	SLD $4, R4, R1
+	ADD R1, R5
+	VL 0(R5), V5
+	VGFMG V3, V5, V3
+	VGFMG V3, V1, V6
+	VGFMAG V6, V2, V3, V3
+	VLGVF $1, V3, R2
+	XORW $-1, R2
+empty_3:
+	MOVW R2, ret+32(FP)
+	RET
 
 // func carry(register, factor uint32) uint32
 TEXT ·carry(SB), NOSPLIT|NOFRAME, $0-12
@@ -557,10 +635,6 @@ DATA factors240<>+224(SB)/8, $0x0000000000000001
 DATA factors240<>+232(SB)/8, $0x00000000493c7d27
 GLOBL factors240<>(SB), RODATA|NOPTR, $240
 
-DATA fold16by128<>+0(SB)/8, $0x000000000d3b6092
-DATA fold16by128<>+8(SB)/8, $0x000000006992cea2
-GLOBL fold16by128<>(SB), RODATA|NOPTR, $16
-
 DATA short<>+0(SB)/8, $0x0000000077f5096b
 DATA short<>+8(SB)/8, $0x00000000a9cdda0d
 DATA short<>+16(SB)/8, $0x00000000f838cd50
@@ -594,3 +668,7 @@ DATA short<>+232(SB)/8, $0x00000000ef306b19
 DATA short<>+240(SB)/8, $0x0000000000000100
 DATA short<>+248(SB)/8, $0x0000000068032cc8
 GLOBL short<>(SB), RODATA|NOPTR, $256
+
+DATA fold16by128<>+0(SB)/8, $0x000000000d3b6092
+DATA fold16by128<>+8(SB)/8, $0x000000006992cea2
+GLOBL fold16by128<>(SB), RODATA|NOPTR, $16

@@ -17,53 +17,53 @@ type plan struct {
 	shape  Shape
 }
 
-// A path is a kernel's code for a range of lengths.
+// A path is a kernel's code for lengths from its Loop's From, up to below.
 type path struct {
 	Loop
-	label operand
-	below int // the next path's From, if there is one
+	name  string
+	below int
 }
 
-// kernel writes the rest of update, for lengths from least on. The arguments are in registers.
+// kernel writes the rest of update, for lengths from least on. The arguments are
+// in registers. A path takes what it can, and leaves the rest to a shorter one.
 func (p plan) kernel(least int) {
 	t, paths := p.target, p.paths()
-	choose, short, inCalls := p.NewLabel("choose"), p.NewLabel("short"), p.NewLabel("in_calls")
+	shortest := paths[0].From
+	start, short := p.NewLabel("start"), p.NewLabel("short")
 	t.prepare()
-	p.Place(choose)
-	if paths[0].From > least {
-		t.jumpIf(p.length, below, paths[0].From, short)
+	if shortest > least {
+		t.jumpIf(p.length, below, shortest, short)
 	}
-	for _, path := range slices.Backward(paths[1:]) {
-		t.jumpIf(p.length, atLeast, path.From, path.label)
-	}
+	p.Place(start)
 	for _, path := range paths {
-		p.Place(path.label)
-		if path.below == 0 {
-			t.jumpIf(p.length, atLeast, maxCall+1, inCalls)
-		}
+		longer, rest := p.NewLabel("past_"+path.name), p.NewLabel("rest")
+		t.jumpIf(p.length, atLeast, path.below, longer)
 		t.complement()
 		left := p.write(path)
 		t.complement()
-		if left > paths[0].From {
-			t.jumpIf(p.length, atLeast, paths[0].From, choose)
-		}
-		t.jumpIf(p.length, atLeast, 1, short)
+		t.jumpIf(p.length, atLeast, 1, rest)
 		t.returnCRC()
+		p.Place(rest)
+		if left > shortest {
+			t.jumpIf(p.length, atLeast, shortest, start)
+		}
+		t.short(min(left, shortest))
+		p.Place(longer)
 	}
-	p.Place(short)
-	p.Comment("Sum what is too short for a path, or was left by one.")
-	t.short(paths[0].From)
-	p.Place(inCalls)
 	p.Op("JMP", "·updateInCalls(SB)")
+	if shortest > least {
+		p.Place(short)
+		t.short(shortest)
+	}
 }
 
 // paths returns the kernel's paths, shortest first. The direct one is a ring of
 // a single row that is never folded.
 func (p plan) paths() []path {
 	paths := slices.DeleteFunc([]path{
-		{Loop: Loop{From: p.shape.Direct, Rows: 1, Ring: 1}, label: "direct"},
-		{Loop: p.shape.Middle, label: "middle"},
-		{Loop: p.shape.Long, label: "long"},
+		{Loop{From: p.shape.Direct, Rows: 1, Ring: 1}, "direct", maxCall + 1},
+		{p.shape.Middle, "middle", maxCall + 1},
+		{p.shape.Long, "long", maxCall + 1},
 	}, func(path path) bool { return path.From == 0 })
 	for i, next := range paths[1:] {
 		paths[i].below = next.From
@@ -79,12 +79,12 @@ func (p plan) write(path path) (left int) {
 		return r.chains()
 	}
 	r.registers = p.vectors.TakeN(path.Ring)
-	if path.label == "direct" {
+	if path.name == "direct" {
 		r.fill()
 		return r.finish(path.below, path.From)
 	}
 	least := path.From
-	if path.label == "long" {
+	if path.name == "long" {
 		least -= p.target.head()
 	}
 	r.lookAhead()
