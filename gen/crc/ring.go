@@ -39,9 +39,9 @@ func (r *ring) fill() {
 	r.inject(0, r.crc)
 }
 
-// takeIn weaves the vector steps for some new rows with the CRC instructions for
+// takeIn weaves the steps for some new rows with the CRC instructions for
 // the words among them. The CRC of a stripe's words enters the row after them.
-func (r *ring) takeIn(first, n int, vectorSteps []step) {
+func (r *ring) takeIn(first, n int, strands ...[]step) {
 	defer r.scope()()
 	var chains []chain
 	for row := max(first, 1); row < first+n; row++ {
@@ -49,11 +49,7 @@ func (r *ring) takeIn(first, n int, vectorSteps []step) {
 			chains = append(chains, chain{r.scalars.Take(), r.offset(row) - 8*r.Words, row})
 		}
 	}
-	from := 0
-	if first > 0 {
-		from = r.span(first)
-	}
-	weave(vectorSteps, r.wordSteps(chains), r.prefetchSteps(from-r.passed, r.span(first+n)-r.passed))
+	weave(append(strands, r.wordSteps(chains))...)
 	for _, c := range chains {
 		r.inject(c.before, c.crc)
 	}
@@ -92,7 +88,7 @@ func (r *ring) loop(least int) (left int) {
 			t.jumpIf(r.length, below, (i+1)*size, exits[i])
 		}
 		r.Comment("Fold the oldest rows forward, and take in new ones.")
-		r.takeIn(r.Ring+i*rows, rows, fold(r.Ring+i*rows))
+		r.takeIn(r.Ring+i*rows, rows, fold(r.Ring+i*rows), r.prefetchSteps(i*size, (i+1)*size))
 	}
 	t.advance(steps * size)
 	t.jumpIf(r.length, atLeast, size, loop)
