@@ -30,7 +30,7 @@ func ExampleNew() {
 
 func ExampleResume() {
 	d := crc32c.Resume(crc32c.ChecksumString("12345"))
-	fmt.Fprint(&d, 6789)
+	_, _ = d.WriteString("6789") // never fails
 	fmt.Printf("%08x\n", d.Sum32())
 	// Output: e3069283
 }

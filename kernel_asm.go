@@ -17,6 +17,9 @@ func carry(register, factor uint32) uint32
 //go:noescape
 func stream(crc uint32, dst, src []byte) uint32
 
+// Only the assembly refers to these.
+var _, _, _ = updatePortable, carryPortable, updateInCalls
+
 // updateInCalls cuts p into calls that are short enough, as assembly cannot be preempted.
 func updateInCalls(crc uint32, p []byte) uint32 {
 	for len(p) > maxCall {

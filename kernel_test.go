@@ -54,9 +54,8 @@ func checkLengths(t *testing.T, data []byte, alignments int, next func(n int) in
 	var fromZero uint32
 	for done, n := 0, 0; n <= len(data); done, n = n, next(n) {
 		fromZero = gf2.Update(fromZero, data[done:n])
-		offsets := append(random.Perm(64)[:alignments], 0, len(arena)-n)
 		power := gf2.X(8).Pow(uint64(n))
-		for _, offset := range offsets {
+		for _, offset := range append(random.Perm(64)[:alignments], 0, len(arena)-n) {
 			seed, p := random.Uint32(), arena[offset:offset+n]
 			copy(p, data)
 			if got, want := Update(seed, p), fromZero^uint32(gf2.Poly(seed).Times(power)); got != want {

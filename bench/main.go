@@ -41,28 +41,37 @@ func main() {
 		return json.Unmarshal([]byte("["+list+"]"), &crc.Sizes)
 	})
 	asJSON := flag.String("json", "", "also write the results to this `file`")
+	chart := flag.String("chart", "", "draw the crc/size rows into this SVG `file`")
 	flag.Parse()
+
+	machine := fmt.Sprintf("%s (family %d), %s %s/%s, kernel %s", cpuid.CPU.BrandName, cpuid.CPU.Family,
+		runtime.Version(), runtime.GOOS, runtime.GOARCH, crc32c.Kernel())
 	if report.IsChild() {
 		crc.ForcedRows(&r)
-		if err := r.Save(*asJSON); err != nil {
-			log.Fatal(err)
+	} else {
+		fmt.Printf("%s, %d cores\n\n", machine, runtime.GOMAXPROCS(0))
+		r.Heading()
+		for _, suite := range suites {
+			suite(&r)
 		}
+		fmt.Printf("\n%d rows, %d missed, %d failed\n", len(r.Results), r.Misses(), r.Failures)
+	}
+	if *asJSON != "" {
+		must(r.Save(*asJSON))
+	}
+	if report.IsChild() {
 		return
 	}
-
-	fmt.Printf("%s (family %d), %d cores, %s %s/%s, kernel %s\n\n", cpuid.CPU.BrandName, cpuid.CPU.Family,
-		runtime.GOMAXPROCS(0), runtime.Version(), runtime.GOOS, runtime.GOARCH, crc32c.Kernel())
-	r.Heading()
-	for _, suite := range suites {
-		suite(&r)
-	}
-	fmt.Printf("\n%d rows, %d missed, %d failed\n", len(r.Results), r.Misses(), r.Failures)
-	if *asJSON != "" {
-		if err := r.Save(*asJSON); err != nil {
-			log.Fatal(err)
-		}
+	if *chart != "" {
+		must(os.WriteFile(*chart, crc.Chart(r.Results, machine), 0o666))
 	}
 	if r.Failures > 0 || len(r.Results) == 0 || *check && r.Misses() > 0 {
 		os.Exit(1)
+	}
+}
+
+func must(err error) {
+	if err != nil {
+		log.Fatal(err)
 	}
 }

@@ -24,15 +24,15 @@ var bands = []struct {
 	std, isal float64
 	sizes     []int
 }{
-	{2, 1.3, []int{8, 16, 23, 64, 100, 128, 191, 255}},
-	{2.2, 1.1, []int{256, 383, 512, 700, kib, 1400}},
-	{3.5, 1.7, []int{1434, 2 * kib, 3001, 4095}},
+	{2, 1.3, []int{8, 16, 23, 51, 64, 100, 127, 128, 191, 255}},
+	{2.2, 1.1, []int{256, 383, 504, 512, 700, kib, 1400}},
+	{3.5, 1.7, []int{1434, 1536, 2 * kib, 3001, 4095}},
 	{4, 2, []int{4 * kib, 6007, 8 * kib, 16*kib - 1}},
 	{5, 2.4, []int{16 * kib, 32 * kib, 50_021, 128 * kib, 512 * kib}},
 	{3.5, 1.7, []int{mib, 3_000_017, 8 * mib}},
 }
 
-// Sizes, if set, replaces the lengths of the bands.
+// Sizes replaces the lengths of the bands, if it is set.
 var Sizes []int
 
 // Rows adds the rows whose names start with crc/ and kernel/.

@@ -14,6 +14,7 @@ import (
 
 	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/bench/report"
+	"github.com/crc32c/crc32c/internal/fenced"
 )
 
 // otherRows times the functions other than Checksum and Update.
@@ -34,6 +35,17 @@ func otherRows(r *report.Report, large func() []byte) {
 		r.Group(fmt.Sprint("crc/at/size=", size), func(g *report.Group) error {
 			g.Compare(atRow(large()[:size]))
 			return nil
+		})
+	}
+	for _, size := range []int{100, kib, 16 * kib} {
+		r.Group(fmt.Sprint("crc/page-edge/size=", size), func(g *report.Group) error {
+			arena, free, err := fenced.Alloc(16 * kib)
+			if err != nil {
+				return err
+			}
+			// The prefetches of this input fall on an unreadable page.
+			g.Compare(hot(arena, size, len(arena)-size).row(ourSum, Std, stdSum, report.Times(1.5)))
+			return free()
 		})
 	}
 	r.Group("crc/stop-the-world", func(g *report.Group) error {
