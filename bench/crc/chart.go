@@ -46,7 +46,7 @@ func Chart(results []report.Result, machine string) []byte {
 		draw(`<path d="M%g %.1fH%g" stroke="#ddd"/><text x="%g" y="%.1f" text-anchor="end">%g</text>`, left, y(rate), right, left-8, y(rate)+4, rate)
 	}
 	for power := shortest + 1; power <= longest; power += 3 {
-		draw(`<path d="M%.1f %gv5" stroke="#999"/><text x="%[1].1f" y="%[3]g" text-anchor="middle">%d %s</text>`,
+		draw(`<path d="M%.1f %gv5" stroke="#999"/><text x="%.1[1]f" y="%[3]g" text-anchor="middle">%d %s</text>`,
 			x(math.Exp2(float64(power))), bottom, bottom+20, 1<<(power%10), []string{"B", "KiB", "MiB"}[power/10])
 	}
 	for i, name := range []string{ours, ISAL, Std} {
