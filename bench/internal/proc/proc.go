@@ -27,7 +27,7 @@ func InScratch(body func(Scratch) error) error {
 // Path returns the full name of a file in the folder.
 func (s Scratch) Path(name string) string { return filepath.Join(string(s), name) }
 
-// Command builds crc32c into the folder, as a user would, and returns its path.
+// Command builds crc32c into the folder, as the README does, and returns its path.
 func (s Scratch) Command() (string, error) { return s.Build("../cmd/crc32c") }
 
 // Build builds the program whose source is in dir, relative to bench, and returns its path.
@@ -36,7 +36,9 @@ func (s Scratch) Build(dir string) (string, error) {
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
-	if out, err := exec.Command("go", "build", "-C", dir, "-o", binary).CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-C", dir, "-o", binary)
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w: %s", dir, err, out)
 	}
 	return binary, nil
