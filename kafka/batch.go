@@ -47,7 +47,7 @@ var leastLength = [...]int32{0: 14, 1: 22, 2: headerSize - lengthEnd}
 
 func uint32At(p []byte, at int) uint32 { return binary.BigEndian.Uint32(p[at:]) }
 func int32At(p []byte, at int) int64   { return int64(int32(uint32At(p, at))) }
-func int64At(p []byte, at int) int64   { return int64(binary.BigEndian.Uint64(p[at:])) }
+func baseOffset(p []byte) int64        { return int64(binary.BigEndian.Uint64(p[offsetAt:])) }
 
 // frame returns the size that the batch at the start of p claims.
 func frame(p []byte) (size int64, err error) {

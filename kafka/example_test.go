@@ -15,7 +15,7 @@ func ExampleStamp() {
 		log.Fatal(err)
 	}
 	batch := segment[:125]
-	copy(batch[bytes.Index(batch, []byte("key")):], "KEY")
+	batch = bytes.Replace(batch, []byte("key"), []byte("KEY"), 1)
 	fmt.Println(kafka.Verify(batch))
 
 	if err := kafka.Stamp(batch); err != nil {

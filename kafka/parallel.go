@@ -90,7 +90,7 @@ func (g segment) spans(share int64, workers int) []span {
 	for range workers {
 		crew.Go(func() {
 			for i := claimed.Add(1) - 1; i < count; i = claimed.Add(1) - 1 {
-				spans[i] = g.findSpan(i*share, min((i+1)*share, g.size), int64At(first[:], offsetAt))
+				spans[i] = g.findSpan(i*share, min((i+1)*share, g.size), baseOffset(first[:]))
 			}
 		})
 	}
@@ -154,7 +154,7 @@ func (g segment) guess(from, to, firstOffset int64) int64 {
 func looksLikeHeader(p []byte, firstOffset int64) bool {
 	size, err := frame(p)
 	records := int32At(p, countAt)
-	return err == nil && size <= guessReach && uint64(int64At(p, offsetAt)-firstOffset) <= 1<<31 &&
+	return err == nil && size <= guessReach && uint64(baseOffset(p)-firstOffset) <= 1<<31 &&
 		0 < records && records <= int32At(p, deltaAt)+1
 }
 

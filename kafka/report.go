@@ -138,7 +138,7 @@ func (c *checker) skim(to int64) {
 		if crc32c.Checksum(unread[at+coveredAt:end]) != uint32At(p, crcAt) {
 			break
 		}
-		offset, records := int64At(p, offsetAt), int32At(p, countAt)
+		offset, records := baseOffset(p), int32At(p, countAt)
 		last := offset + int32At(p, deltaAt)
 		if offset <= c.LastOffset || last < offset || records < 0 {
 			break

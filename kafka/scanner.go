@@ -75,6 +75,7 @@ func (s *Scanner) Scan() bool {
 		return false
 	}
 	for len(s.unread) < headerSize && s.fill() {
+		continue
 	}
 	p := s.unread
 	size, err := frame(p)
@@ -87,7 +88,7 @@ func (s *Scanner) Scan() bool {
 
 	b := &s.batch
 	b.Position, b.Size, b.Magic = s.position, size, int8(p[magicAt])
-	b.Offset = int64At(p, offsetAt)
+	b.Offset = baseOffset(p)
 	var stored, computed uint32
 	if b.Magic == 2 {
 		b.LastOffset, b.Records = b.Offset+int32At(p, deltaAt), max(int32At(p, countAt), 0)

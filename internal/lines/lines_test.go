@@ -93,6 +93,7 @@ func BenchmarkScan(b *testing.B) {
 	b.SetBytes(int64(len(text)))
 	for b.Loop() {
 		for s := NewScanner(strings.NewReader(text), 100); s.Scan(); {
+			continue
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 func count(n int) func(func(int) bool) {
 	return func(yield func(int) bool) {
 		for i := 0; i < n && yield(i); i++ {
+			continue
 		}
 	}
 }
