@@ -48,6 +48,7 @@ type section struct {
 	mu      sync.Mutex
 	pages   []*page           // made on demand, so that a block never moves
 	partial map[int64][]piece // by block number: what has arrived of the blocks begun
+	spare   [][]piece         // emptied lists, for the next blocks begun
 }
 
 func (s *section) end() int64 { return s.start + s.size }
@@ -161,11 +162,15 @@ func (s *section) join(p piece) (*block, error) {
 	}
 	if p.to-p.from == blocks.Size {
 		delete(s.partial, number)
+		s.spare = append(s.spare, pieces[:0])
 		b.crc, b.taken = p.crc, true
 		return b, nil
 	}
 	if s.partial == nil {
 		s.partial = map[int64][]piece{}
+	}
+	if last := len(s.spare) - 1; pieces == nil && last >= 0 {
+		pieces, s.spare = s.spare[last], s.spare[:last]
 	}
 	s.partial[number] = slices.Replace(pieces, i, j, p)
 	return nil, nil
