@@ -24,7 +24,7 @@ func (c *crew) workers() int {
 }
 
 // do runs tasks 0 to n-1 under the guards of both runs, and returns the first
-// error. The calling goroutine works too, so a lone task starts no other.
+// error. A lone task starts no goroutine.
 func (c *crew) do(n int, task func(w *worker, i int) error) error {
 	var job struct {
 		next    atomic.Int64
@@ -44,11 +44,16 @@ func (c *crew) do(n int, task func(w *worker, i int) error) error {
 			}
 		}
 	}
-	for range min(c.workers(), n) - 1 {
-		job.helpers.Go(work)
+	if count := min(c.workers(), n); count > 1 {
+		// The caller only waits: the scheduler is slow to let another thread take
+		// the last goroutine that a busy one has started.
+		for range count {
+			job.helpers.Go(work)
+		}
+		job.helpers.Wait()
+	} else {
+		work()
 	}
-	work()
-	job.helpers.Wait()
 	return job.err
 }
 

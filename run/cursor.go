@@ -2,6 +2,7 @@ package run
 
 import (
 	"math/bits"
+	"sync"
 
 	"github.com/crc32c/crc32c/internal/blocks"
 	"github.com/crc32c/crc32c/internal/eliasfano"
@@ -24,14 +25,23 @@ type cursor struct {
 	keyScan, valueScan scan
 	directoryScans     [4]scan
 	directory          eliasfano.Reader
+	reached            int64 // the last boundary decoded
 
 	first     int64              // ordinal of the start of the block in hand
 	live      [blockWords]uint64 // its records that are in the part and not cancelled
-	keys      []Key              // their keys, in place unless packed
-	packed    bool
+	waiting   list               // those that are in no tile yet
+	tile      list               // those that are in the current one
 	hasBounds bool
-	from, to  int // keys[from:to] are in the tile, and the rest wait for later tiles
 }
+
+// everySlot has each slot at its own index.
+var everySlot = sync.OnceValue(func() *[slots]slot {
+	var all [slots]slot
+	for s := range all {
+		all[s] = slot(s)
+	}
+	return &all
+})
 
 func (c *cursor) reset(r *Run, side slot, cancelled bitmap, from, to int64) {
 	*c = cursor{run: r, side: side, cancelled: cancelled, next: from, end: to, directory: r.boundaries}
@@ -44,7 +54,7 @@ func (c *cursor) reset(r *Run, side slot, cancelled bitmap, from, to int64) {
 }
 
 // nextBlock moves to the next block that has live records, and returns how many,
-// or 0 at the end. They all lie in [lo, hi) of the block, and fill it if they can.
+// or 0 at the end. The first is at lo in the block, and the last just before hi.
 func (c *cursor) nextBlock() (count, lo, hi int) {
 	for count == 0 && c.next < c.end {
 		c.first = c.next - c.next%blockKeys
@@ -66,9 +76,9 @@ func (c *cursor) nextBlock() (count, lo, hi int) {
 // lowBits returns a word with its lowest n bits set, as far as it has them.
 func lowBits(n int) uint64 { return 1<<uint(max(n, 0)) - 1 }
 
-// refill drops the last tile's keys, and takes up the next block if none are left.
+// refill takes up the next block, if no records are waiting.
 func (c *cursor) refill(w *worker) error {
-	if c.from = c.to; c.from < len(c.keys) {
+	if c.waiting.len() > 0 {
 		return nil
 	}
 	count, lo, hi := c.nextBlock()
@@ -79,14 +89,19 @@ func (c *cursor) refill(w *worker) error {
 	if err != nil {
 		return err
 	}
-	c.keys, c.from, c.packed = keysOf(p), lo, count < hi-lo
-	if c.packed {
+	if count == hi-lo {
+		c.waiting = list{keysOf(p), everySlot()[c.side:]}.slice(lo, hi)
+	} else {
 		packed := &w.packed[c.side/newerSlot]
-		pack(packed, (*[blockKeys]slot)(w.origin[c.side:]), c.keys, &c.live, c.side)
-		c.keys, c.from = packed[:count], 0
+		pack(packed, keysOf(p), &c.live, c.side)
+		c.waiting = list{packed.keys[:count], packed.slots[:count]}
 	}
-	c.to = c.from
 	return nil
+}
+
+// take makes the next n waiting records the cursor's share of the tile.
+func (c *cursor) take(n int) {
+	c.tile, c.waiting = c.waiting.slice(0, n), c.waiting.slice(n, c.waiting.len())
 }
 
 // bounds returns the boundaries of the block's values, which it leaves in w.bounds.
@@ -95,8 +110,12 @@ func (c *cursor) bounds(w *worker) ([]int64, error) {
 	if c.hasBounds {
 		return bounds, nil
 	}
-	c.hasBounds = true
-	return bounds, c.run.loadBounds(&c.directory, bounds, c.first)
+	err := c.run.loadBounds(&c.directory, bounds, c.first)
+	if err == nil && bounds[0] < c.reached {
+		err = c.run.blame(eliasfano.ErrImpossible)
+	}
+	c.hasBounds, c.reached = true, bounds[len(bounds)-1]
+	return bounds, err
 }
 
 // measure uses up the cursor, and returns how many live records it had, and the

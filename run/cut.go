@@ -1,5 +1,10 @@
 package run
 
+import (
+	"cmp"
+	"sync"
+)
+
 // The work is divided by Merge Path: the merged order is a path through the grid
 // of the two inputs' ordinals, and any point on it can be found by bisection,
 // with no merging. Between two such points lies a part that needs no other.
@@ -11,12 +16,13 @@ const (
 	// recordWeight is what a record costs beside its value, in bytes of value.
 	recordWeight = 48
 
-	// A part weighs at least leastPart, which pays for waking a thread, and at most
-	// mostPart, which keeps the output in order and the progress smooth. Between
-	// those, each worker gets partsEach, so that a slow one can be made up for.
+	// A part weighs at least leastPart, which pays for waking a thread: half of it
+	// made a merge of 2 MB 17% slower. It weighs at most mostPart, so that a file
+	// fills roughly in order. Between those, each worker gets partsEach, so that a
+	// slow one can be made up for. Twice as many cost a tenth more time.
 	leastPart = 512 << 10
 	mostPart  = 8 << 20
-	partsEach = 8
+	partsEach = 4
 )
 
 // A path divides a pair of runs into parts of equal weight.
@@ -24,6 +30,14 @@ type path struct {
 	runs   [2]*Run
 	weight int64
 	parts  int
+	starts []start // of each part, and of what would follow
+}
+
+// A start is found by the first worker to need it.
+type start struct {
+	once sync.Once
+	cut  cut
+	err  error
 }
 
 // newPath aims at parts of the given weight, or if that is 0, at what suits the crew.
@@ -33,25 +47,29 @@ func newPath(c *crew, partWeight int64) path {
 		p.weight += r.values.size() + recordWeight*r.count
 	}
 	if partWeight == 0 {
-		partWeight = min(max(p.weight/int64(c.workers()*partsEach), leastPart), mostPart)
+		partWeight = min(max(p.weight/int64(c.workers())/partsEach, leastPart), mostPart)
 	}
 	p.parts = int(max(p.weight/partWeight, 1))
+	p.starts = make([]start, p.parts+1)
 	return p
 }
 
 // part returns the ends of part i. The caller holds the guards.
 func (p *path) part(i int) (from, to cut, err error) {
-	if from, err = p.cut(i); err != nil {
-		return from, to, err
+	for k := i + 1; k >= i; k-- { // the end first, as another worker may be on the start
+		s := &p.starts[k]
+		s.once.Do(func() { s.cut, s.err = p.cut(k) })
+		err = cmp.Or(err, s.err)
 	}
-	if to, err = p.cut(i + 1); err == nil && (from[0] > to[0] || from[1] > to[1]) {
+	from, to = p.starts[i].cut, p.starts[i+1].cut
+	if err == nil && (from[0] > to[0] || from[1] > to[1]) {
 		err = errDisorder
 	}
 	return from, to, err
 }
 
-// cut returns the start of part i: the first point with at least its share of
-// the weight before it. Equal keys stay on one side.
+// cut returns the start of part i: a point with about its share of the weight
+// before it.
 func (p *path) cut(i int) (cut, error) {
 	lo, hi := cut{}, cut{p.runs[0].count, p.runs[1].count}
 	switch i {
@@ -93,6 +111,7 @@ func (p *path) cut(i int) (cut, error) {
 }
 
 // settle moves a point on to the path, just past the greatest key before it.
+// That keeps equal keys in one part.
 func (p *path) settle(at cut) (cut, error) {
 	var greatest Key
 	for side, r := range p.runs {

@@ -3,7 +3,6 @@ package run_test
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
 	"path/filepath"
 
@@ -13,28 +12,28 @@ import (
 func Example() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "fruit.run")
 
 	w, err := run.Create(path, run.Options{})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer w.Close()
 	for i, name := range []string{"apple", "banana", "cherry"} {
 		if err := w.Add(run.Key{15: byte(i)}, []byte(name)); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	if _, err := w.Seal(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	r, err := run.Open(path)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer r.Close()
 	value, found, err := r.Get(nil, run.Key{15: 1})
@@ -47,15 +46,15 @@ func words(sorted ...string) *run.Run {
 	w := run.NewWriter(nil, run.Options{})
 	for _, word := range sorted {
 		if err := w.Add(run.Key{word[0]}, []byte(word)); err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 	}
 	if _, err := w.Seal(); err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	r, err := run.FromBytes(w.Bytes())
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	return r
 }
@@ -63,7 +62,7 @@ func words(sorted ...string) *run.Run {
 func ExampleMerge() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer os.RemoveAll(dir)
 	path := filepath.Join(dir, "all.run")
@@ -71,17 +70,17 @@ func ExampleMerge() {
 	older, newer := words("apple", "banana", "cherry"), words("blueberry", "date")
 	_, err = run.Merge(context.Background(), path, older, newer, run.MergeOptions{Delete: []run.Key{{'c'}}})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	all, err := run.Open(path)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	defer all.Close()
 	for record, err := range all.All() {
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(string(record.Value))
 	}
@@ -97,16 +96,16 @@ func ExampleNewSchedule() {
 	// Let the older record win, by cancelling record 0 of the newer run.
 	schedule, err := run.NewSchedule(older, newer, nil, []int64{0})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	merged, _, err := run.MergeBytes(context.Background(), nil, older, newer, run.MergeOptions{Schedule: schedule})
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 
 	all, err := run.FromBytes(merged)
 	if err != nil {
-		log.Fatal(err)
+		panic(err)
 	}
 	record, err := all.At(nil, 1)
 	fmt.Println(all.Len(), string(record.Value), err)
@@ -117,7 +116,7 @@ func ExampleRun_Range() {
 	r := words("apple", "banana", "cherry", "date")
 	for record, err := range r.Range(run.Key{'b'}, run.Key{'d'}) {
 		if err != nil {
-			log.Fatal(err)
+			panic(err)
 		}
 		fmt.Println(string(record.Value))
 	}

@@ -13,7 +13,7 @@ type Record struct {
 }
 
 // Get appends the value of key to dst, and reports whether the run has that key.
-// It allocates only if dst is too small.
+// After the first lookup in a run, it allocates only if dst is too small.
 func (r *Run) Get(dst []byte, key Key) (value []byte, found bool, err error) {
 	pin, err := r.keys.Enter()
 	if err != nil {
@@ -85,22 +85,4 @@ func (r *Run) locate(i, j int64) (start, n int64, err error) {
 		err = r.blame(eliasfano.ErrImpossible)
 	}
 	return start, end - start, err
-}
-
-func (r *Run) search(key *Key) (int64, bool, error) {
-	want := numberOf(key)
-	lo, hi, found := int64(0), r.count, false
-	for lo < hi {
-		mid := (lo + hi) / 2
-		k, err := r.key(mid)
-		if err != nil {
-			return 0, false, err
-		}
-		if n := numberOf(k); n.less(want) {
-			lo = mid + 1
-		} else {
-			hi, found = mid, n == want
-		}
-	}
-	return lo, found, nil
 }

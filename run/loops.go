@@ -1,100 +1,113 @@
 package run
 
 import (
-	"math"
 	"math/bits"
 	"unsafe"
 )
 
 // These are the loops that the merge spends its time in. They store integers and
-// bytes but never a pointer, so they need no write barrier.
-//
+// bytes but never a pointer, so they need no write barrier. Those whose names end
+// in Go have twins in assembly, which also fetch the next block ahead of its check.
+
 // The merge has one block of each input in hand. A slot names a record there:
 // its index in the older block, or newerSlot plus its index in the newer.
-
 type slot = uint16
 
 const (
-	newerSlot = 2 * blockKeys // leaves room for the boundary that ends the older block
+	sideShift = 11
+	newerSlot = 1 << sideShift // past the older block, and the boundary that ends it
 	slots     = 2 * newerSlot
+	tileKeys  = 2 * blockKeys
 
 	// shortValue is how many bytes one move instruction takes.
 	shortValue = 16
+
+	// overshoot is how many bytes of a longer value are moved at a time.
+	overshoot = 4 * shortValue
+
+	// longValue is the length beyond which a value is left to the built-in copy.
+	// On values of 2 to 4 KiB the two ways were measured to be level.
+	longValue = 1024
 )
 
-// An order lists the slots of a tile's records, by rising key.
-type order [2 * blockKeys]slot
-
-// A pair holds an address for each input.
-type pair [2]unsafe.Pointer
-
-func (p *pair) at(s slot, off int64) unsafe.Pointer { return unsafe.Add(p[s/newerSlot%2], off) }
-
-func (p *pair) key(s slot) *Key { return (*Key)(p.at(s, int64(s%newerSlot)*KeySize)) }
-
-// orderByBranch merges a[i:] and b[j:]. It is the faster way when the processor
-// can guess which input comes next. Of equal keys, a's goes first.
-func orderByBranch(out *order, a, b []Key, i, j uint) {
-	k := uint(0)
-	if i < uint(len(a)) && j < uint(len(b)) {
-		x, y := numberOf(&a[i]), numberOf(&b[j])
-		for {
-			if y.less(x) {
-				out[k%uint(len(out))] = slot(newerSlot + j)
-				if k, j = k+1, j+1; j >= uint(len(b)) {
-					break
-				}
-				y = numberOf(&b[j])
-			} else {
-				out[k%uint(len(out))] = slot(i)
-				if k, i = k+1, i+1; i >= uint(len(a)) {
-					break
-				}
-				x = numberOf(&a[i])
-			}
-		}
-	}
-	orderRest(out[k:], int(i), len(a), int(j), len(b))
+// A list is keys, with the slot of each.
+type list struct {
+	keys  []Key
+	slots []slot
 }
 
-// orderByArithmetic does the same with no branch on the keys. Each step must
-// then wait for the last, so it works from both ends at once. It reports false
-// if they pass each other, which only keys out of order can cause.
-func orderByArithmetic(out *order, a, b []Key, i, j int) bool {
-	start, iEnd, jEnd := i+j, len(a), len(b)
-	for i < iEnd && j < jEnd {
-		// In this many steps, neither end can run out of an input.
-		for range min(iEnd-i, jEnd-j) {
-			front := numberOf(&b[j]).below(numberOf(&a[i]))
-			out[uint(i+j-start)%uint(len(out))] = choose(front, newerSlot+j, i)
-			i, j = i+1-front, j+front
+func (l list) len() int { return len(l.keys) }
 
-			back := numberOf(&b[jEnd-1]).below(numberOf(&a[iEnd-1]))
-			iEnd, jEnd = iEnd-back, jEnd-1+back
-			out[uint(iEnd+jEnd-start)%uint(len(out))] = choose(back, iEnd, newerSlot+jEnd)
+func (l list) last() number { return numberOf(&l.keys[len(l.keys)-1]) }
+
+func (l list) slice(from, to int) list { return list{l.keys[from:to], l.slots[from:to]} }
+
+// mergeLists fills out with a and b in order. Of equal keys, a's goes first. It
+// may report false if they are not in order themselves, but need not notice.
+func mergeLists(out, a, b list, guessable bool) bool {
+	// In as many steps as the shorter list is long, neither end can run out.
+	for steps := min(a.len(), b.len()); !guessable && steps >= 8; steps = min(a.len(), b.len()) {
+		front, back := mergeEnds(&out, &a, &b, steps)
+		if front+back > a.len() || 2*steps-front-back > b.len() {
+			return false
 		}
+		a, b = a.slice(front, a.len()-back), b.slice(steps-front, b.len()-(steps-back))
+		out = out.slice(steps, out.len()-steps)
 	}
-	if i > iEnd || j > jEnd {
-		return false
+	i, j := 0, 0
+	if a.len() > 0 && b.len() > 0 {
+		i, j = mergeFront(&out, &a, &b)
 	}
-	orderRest(out[i+j-start:], i, iEnd, j, jEnd)
+	rest := a.slice(i, a.len())
+	if j < b.len() {
+		rest = b.slice(j, b.len())
+	}
+	copy(out.keys[i+j:], rest.keys)
+	copy(out.slots[i+j:], rest.slots)
 	return true
 }
 
-// choose returns x if bit is 1, and y if it is 0.
-func choose(bit, x, y int) slot { return slot(y ^ (x^y)&-bit) }
-
-// orderRest lists what remains, which is all from one input.
-func orderRest(out []slot, i, iEnd, j, jEnd int) {
-	if j < jEnd {
-		i, iEnd = newerSlot+j, newerSlot+jEnd
-	}
-	for k := range out[:iEnd-i] {
-		out[k] = slot(i + k)
+// mergeFrontGo merges until a or b runs out, and returns how much of each it took.
+// It is the faster way when the processor can guess which list comes next.
+func mergeFrontGo(out, a, b *list) (i, j int) {
+	x, y := numberOf(&a.keys[0]), numberOf(&b.keys[0])
+	for {
+		if y.less(x) {
+			out.keys[i+j], out.slots[i+j] = b.keys[j], b.slots[j]
+			if j++; j >= len(b.keys) {
+				return i, j
+			}
+			y = numberOf(&b.keys[j])
+		} else {
+			out.keys[i+j], out.slots[i+j] = a.keys[i], a.slots[i]
+			if i++; i >= len(a.keys) {
+				return i, j
+			}
+			x = numberOf(&a.keys[i])
+		}
 	}
 }
 
-// guessable reports whether the start of an order keeps to a short pattern.
+// mergeEndsGo has no branch on the keys. Each step must then wait for the last,
+// so it works from both ends at once. It returns how many records of a each took.
+func mergeEndsGo(out, a, b *list, steps int) (front, back int) {
+	lists := [2]list{*a, *b}
+	for k := range steps {
+		at := [2]int{front, k - front}
+		side := numberOf(&b.keys[at[1]]).below(numberOf(&a.keys[at[0]])) & 1
+		out.keys[k], out.slots[k] = lists[side].keys[at[side]], lists[side].slots[at[side]]
+		front += 1 - side
+
+		at = [2]int{len(a.keys) - 1 - back, len(b.keys) - 1 - (k - back)}
+		side = ^numberOf(&b.keys[at[1]]).below(numberOf(&a.keys[at[0]])) & 1
+		last := len(out.keys) - 1 - k
+		out.keys[last], out.slots[last] = lists[side].keys[at[side]], lists[side].slots[at[side]]
+		back += 1 - side
+	}
+	return front, back
+}
+
+// guessable reports whether the first 64 slots keep to a short pattern of inputs.
 func guessable(order []slot) bool {
 	var sides uint64
 	for _, s := range order[:64] {
@@ -108,8 +121,8 @@ func guessable(order []slot) bool {
 	return false
 }
 
-// rising reports whether each key is after the one before.
-func rising(keys []Key) bool {
+// risingGo reports whether each key is after the one before.
+func risingGo(keys []Key) bool {
 	if len(keys) == 0 {
 		return true
 	}
@@ -121,65 +134,80 @@ func rising(keys []Key) bool {
 	return rises == len(keys)-1
 }
 
-// pack copies the keys whose bits are set to the start of dst, notes where each
-// came from, and returns how many there are.
-func pack(dst *[blockKeys]Key, origin *[blockKeys]slot, src []Key, live *[blockWords]uint64, side slot) int {
+// stalls lists the indexes of the keys that are not after the one before.
+func stalls(dst *[tileKeys]int64, keys []Key) []int64 {
+	previous, count := numberOf(&keys[0]), 0
+	for k := 1; k < len(keys); k++ {
+		n := numberOf(&keys[k])
+		dst[uint(count)%tileKeys] = int64(k)
+		previous, count = n, count+1-previous.below(n)
+	}
+	return dst[:count]
+}
+
+// A packing is the live keys of a block that has gaps.
+type packing struct {
+	keys  [blockKeys]Key
+	slots [blockKeys]slot
+}
+
+// packGo fills dst with the keys whose bits are set.
+func packGo(dst *packing, keys []Key, live *[blockWords]uint64, side slot) {
 	n := uint(0)
 	for w, word := range live {
 		for ; word != 0; word &= word - 1 {
 			k := 64*w + bits.TrailingZeros64(word)
-			dst[n%blockKeys], origin[n%blockKeys] = src[k], side+slot(k)
+			dst.keys[n%blockKeys], dst.slots[n%blockKeys] = keys[k], side+slot(k)
 			n++
 		}
 	}
-	return int(n)
 }
 
-// unpack turns the slots of packed keys into the slots that they came from.
-func unpack(order []slot, origin *[slots]slot) {
-	for k, s := range order {
-		order[k] = origin[s%slots]
-	}
+// A gathering is where the values of slots are.
+type gathering struct {
+	sources [2]unsafe.Pointer // for each input
+	limits  [2]int64          // how far into each source values may be used
+	bounds  *[slots + 1]int64 // where in its source each slot's value starts
 }
 
-// gatherKeys copies the key of each slot to dst, and reports whether they rise.
-func gatherKeys(dst []Key, src *pair, order []slot) bool {
-	dst = dst[:len(order)]
-	previous, rises := number{math.MaxUint64, math.MaxUint64}, 0
-	for k, s := range order {
-		key := src.key(s)
-		n := numberOf(key)
-		dst[k], previous, rises = *key, n, rises+previous.below(n)
-	}
-	return rises == len(order)-1
-}
-
-// gatherFixed copies the value of each slot to dst, from arrays of a width of at
-// most shortValue. It may read and write shortValue bytes past any value's end.
-func gatherFixed(dst []byte, src *pair, width int64, order []slot) {
+// gatherFixedGo copies the value of each slot to dst, from arrays of a width of at
+// most shortValue. It may read and write shortValue bytes from any value's start.
+func gatherFixedGo(dst []byte, sources *[2]unsafe.Pointer, width int64, order []slot) {
 	to := unsafe.Pointer(unsafe.SliceData(dst))
 	for k, s := range order {
-		*(*[shortValue]byte)(unsafe.Add(to, int64(k)*width)) = *(*[shortValue]byte)(src.at(s, int64(s%newerSlot)*width))
+		move(to, int64(k)*width, sources[s/newerSlot%2], int64(s%newerSlot)*width)
 	}
 }
 
-// gatherShort copies the value of each slot to dst, where the output has reached
-// offset end, and notes where each ends. It may read and write shortValue bytes
-// past the end of any value.
-func gatherShort(dst []byte, ends []int64, end int64, src *pair, bounds *[slots + 1]int64, order []slot) {
+// gatherValuesGo copies the value of each slot to dst, where the output has reached
+// offset end, and notes in ends, which is as long as order, where each ends. It may
+// read overshoot bytes past any value. It stops at one that is long, or passes its
+// source's limit or that of dst, and returns how many slots and bytes it has done.
+func gatherValuesGo(dst []byte, ends []int64, end int64, g *gathering, order []slot) (count int, size int64) {
 	ends = ends[:len(order)]
-	to := unsafe.Pointer(unsafe.SliceData(dst))
-	at := int64(0)
+	to, room, bounds := unsafe.Pointer(unsafe.SliceData(dst)), int64(len(dst)-overshoot), g.bounds
 	for k, s := range order {
-		start := bounds[s%slots]
-		from, n := src.at(s, start), bounds[s%slots+1]-start
-		*(*[shortValue]byte)(unsafe.Add(to, at)) = *(*[shortValue]byte)(from)
-		for done := int64(shortValue); done < n; done += shortValue {
-			*(*[shortValue]byte)(unsafe.Add(to, at+done)) = *(*[shortValue]byte)(unsafe.Add(from, done))
+		start, stop := bounds[s%slots], bounds[s%slots+1]
+		n := stop - start
+		if stop > g.limits[s/newerSlot%2] || size+n > room || n > longValue {
+			return k, size
 		}
-		at += n
-		ends[k] = end + at
+		from := unsafe.Add(g.sources[s/newerSlot%2], start)
+		move(to, size, from, 0)
+		for done := int64(shortValue); done < n; done += overshoot {
+			move(to, size+done, from, done)
+			move(to, size+done+16, from, done+16)
+			move(to, size+done+32, from, done+32)
+			move(to, size+done+48, from, done+48)
+		}
+		size += n
+		ends[k] = end + size
 	}
+	return len(order), size
+}
+
+func move(dst unsafe.Pointer, to int64, src unsafe.Pointer, from int64) {
+	*(*[shortValue]byte)(unsafe.Add(dst, to)) = *(*[shortValue]byte)(unsafe.Add(src, from))
 }
 
 // liveBytes adds up the lengths of the values whose bits are set.
@@ -199,16 +227,4 @@ func shift(dst, src []int64, by int64) {
 	for k := range dst {
 		dst[k] = src[k] + by
 	}
-}
-
-// stalls lists the places in order whose key is not after the one before, and
-// returns how many there are.
-func stalls(dst *[len(order{})]int64, src *pair, order []slot) int {
-	previous, count := numberOf(src.key(order[0])), 0
-	for k := 1; k < len(order); k++ {
-		n := numberOf(src.key(order[k]))
-		dst[uint(count)%uint(len(dst))] = int64(k)
-		previous, count = n, count+1-previous.below(n)
-	}
-	return count
 }

@@ -14,6 +14,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"sync"
 
 	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/internal/blocks"
@@ -49,6 +50,8 @@ type Run struct {
 
 	directory  section          // if Variable
 	boundaries eliasfano.Reader // of directory
+
+	signposts func() []signpost // made by the first search
 }
 
 // Open opens the run at path. It reads only the metadata.
@@ -77,6 +80,7 @@ func FromBytes(p []byte) (*Run, error) {
 // is neither mapped nor in memory is read into memory.
 func FromEnvelope(e *envelope.Reader) (*Run, error) {
 	r := &Run{envelope: e}
+	r.signposts = sync.OnceValue(r.newSignposts)
 	if err := r.parse(); err != nil {
 		return nil, r.named(err)
 	}

@@ -39,12 +39,16 @@ func NewSchedule(older, newer *Run, cancelOlder, cancelNewer []int64) (*Schedule
 
 // A fingerprint tells one run from another, even if they have no identity.
 type fingerprint struct {
-	identity     envelope.Identity
-	keys, values [32]byte
+	identity                envelope.Identity
+	keys, values, directory [32]byte
 }
 
 func (r *Run) fingerprint() fingerprint {
-	return fingerprint{r.envelope.Identity(), r.keys.Fingerprint(), r.values.Fingerprint()}
+	f := fingerprint{identity: r.envelope.Identity(), keys: r.keys.Fingerprint(), values: r.values.Fingerprint()}
+	if r.layout == Variable {
+		f.directory = r.directory.Fingerprint()
+	}
+	return f
 }
 
 // cancellations returns the records to leave out of each run.
@@ -106,17 +110,16 @@ func newerWins(c *crew, p *path, deleted []Key) ([2]bitmap, error) {
 func (w *worker) eachMatch(ctx context.Context, do func(at cut) error) error {
 	a, b := &w.inputs[0], &w.inputs[1]
 	return w.eachTile(ctx, func() error {
-		order, err := w.sort()
-		if err != nil {
-			return err
-		}
-		sources := w.keySources()
-		if !w.edges.extend(*sources.key(order[0]), *sources.key(order[len(order)-1])) {
+		tile, err := w.sort(w.keys.tile[:])
+		if err != nil || !w.edges.extend(tile.keys[0], tile.keys[tile.len()-1]) {
 			return errDisorder
 		}
-		for _, k := range w.ends[:stalls(&w.ends, sources, order)] {
-			older, newer := order[k-1], order[k]
-			if older >= newerSlot || newer < newerSlot || *sources.key(older) != *sources.key(newer) {
+		if rising(tile.keys) {
+			return nil
+		}
+		for _, k := range stalls(&w.ends, tile.keys) {
+			older, newer := tile.slots[k-1], tile.slots[k]
+			if older >= newerSlot || newer < newerSlot || tile.keys[k-1] != tile.keys[k] {
 				return errDisorder
 			}
 			if err := do(cut{a.first + int64(older), b.first + int64(newer-newerSlot)}); err != nil {

@@ -9,8 +9,8 @@ import (
 
 const (
 	// flushSize is how much output collects before it is checksummed and
-	// hashed, while it is still in the second-level cache.
-	flushSize = 128 << 10
+	// hashed: enough to fill the lanes of SHA-256, and still in cache.
+	flushSize = blocks.TileSize
 
 	// maxWrite is the most that a sink takes at once.
 	maxWrite = 64 << 10
@@ -49,6 +49,9 @@ func (s *sink) room(n int) []byte {
 	return s.buf[len(s.buf):][:n]
 }
 
+// spare is like room, for as much as write can take with nothing to copy.
+func (s *sink) spare() []byte { return s.room(min(maxWrite, cap(s.buf)-len(s.buf))) }
+
 // write appends p.
 func (s *sink) write(p []byte) error {
 	if int64(len(p)) > s.end-s.position() {
@@ -60,7 +63,7 @@ func (s *sink) write(p []byte) error {
 	if len(s.buf) < flushSize {
 		return nil
 	}
-	return s.flush(len(s.buf) - int(s.position()%blocks.Size))
+	return s.flush(flushSize - int(s.off%blocks.Size))
 }
 
 // flush hands the first n bytes to the envelope.

@@ -1,6 +1,10 @@
 package run
 
-import "unsafe"
+import (
+	"unsafe"
+
+	"github.com/crc32c/crc32c/internal/blocks"
+)
 
 // mergeTile writes the records of the worker's tile.
 func (m *merge) mergeTile(w *worker, p *part) error {
@@ -16,152 +20,124 @@ func (m *merge) mergeTile(w *worker, p *part) error {
 
 // writeRecords returns where each value ends, if the output may need a directory.
 func (m *merge) writeRecords(w *worker) (ends []int64, err error) {
+	size := w.inputs[0].tile.len() + w.inputs[1].tile.len()
 	for i := range w.inputs {
-		if c, other := &w.inputs[i], &w.inputs[1-i]; other.from == other.to && !c.packed {
-			return m.writeStretch(w, c)
+		c := &w.inputs[i]
+		if own := c.tile.slots; len(own) == size && int(own[size-1]-own[0]) == size-1 {
+			return m.writeStretch(w, c, int(own[0]-c.side), int(own[0]-c.side)+size)
 		}
 	}
-	order, err := w.sort()
+	tile, err := w.sort(w.keys.room(size * KeySize))
 	if err != nil {
 		return nil, err
 	}
-	keys := keysOf(w.keys.room(len(order) * KeySize))
-	if err := w.writeKeys(keys, gatherKeys(keys, w.keySources(), order)); err != nil {
+	if err := w.writeKeys(tile.keys); err != nil {
 		return nil, err
 	}
-	return w.ends[:len(order)], m.writeValues(w, order)
+	if done, err := m.writeFixedValues(w, tile.slots); done || err != nil {
+		return nil, err
+	}
+	return w.ends[:size], m.writeValues(w, tile.slots)
 }
 
-func (w *worker) writeKeys(keys []Key, rising bool) error {
-	if !rising || !w.edges.extend(keys[0], keys[len(keys)-1]) {
+// writeKeys is where order is checked. Merged keys rise only if those of both
+// inputs do, and no two are equal.
+func (w *worker) writeKeys(keys []Key) error {
+	if !rising(keys) || !w.edges.extend(keys[0], keys[len(keys)-1]) {
 		return errDisorder
 	}
 	return w.keys.write(bytesOf(keys))
 }
 
-// writeStretch writes a tile of records that lie side by side in one input.
-func (m *merge) writeStretch(w *worker, c *cursor) (ends []int64, err error) {
-	keys := c.keys[c.from:c.to]
-	if err := w.writeKeys(keys, rising(keys)); err != nil {
+// writeStretch writes a tile that is just records [from, to) of one input's block.
+func (m *merge) writeStretch(w *worker, c *cursor, from, to int) (ends []int64, err error) {
+	if err := w.writeKeys(c.tile.keys); err != nil {
 		return nil, err
 	}
-	start, end, err := m.span(w, c, c.from, c.to)
+	if m.directory == nil {
+		return nil, m.copyValues(w, c, (c.first+int64(from))*m.width, (c.first+int64(to))*m.width)
+	}
+	bounds, err := c.bounds(w)
 	if err != nil {
 		return nil, err
 	}
-	if m.directory != nil {
-		ends = w.ends[:len(keys)]
-		shift(ends, w.bounds[int(c.side)+c.from+1:], w.values.position()-start)
-	}
-	return ends, m.copyValues(w, c, start, end)
-}
-
-// span returns where the values of slots [from, to) of a block start and end.
-func (m *merge) span(w *worker, c *cursor, from, to int) (start, end int64, err error) {
-	if m.directory == nil {
-		return (c.first + int64(from)) * m.width, (c.first + int64(to)) * m.width, nil
-	}
-	bounds, err := c.bounds(w)
-	return bounds[from], bounds[to], err
+	ends = w.ends[:to-from]
+	shift(ends, bounds[from+1:], w.values.position()-bounds[from])
+	return ends, m.copyValues(w, c, bounds[from], bounds[to])
 }
 
 // copyValues writes a range of an input's values, of any length.
 func (m *merge) copyValues(w *worker, c *cursor, start, end int64) error {
-	for ; start < end; start += maxWrite {
-		if end-start > maxWrite && m.ctx.Err() != nil {
-			return m.ctx.Err()
-		}
-		p, err := c.valueScan.Peek(start, int(min(end-start, maxWrite)))
+	for start < end {
+		// Copies to aligned places are the fastest.
+		n := min(end-start, blocks.Size-w.values.position()%blocks.Size)
+		p, err := c.valueScan.Peek(start, int(n))
 		if err != nil {
 			return err
 		}
 		if err := w.values.write(p); err != nil {
 			return err
 		}
+		if start += n; start < end && m.ctx.Err() != nil {
+			return m.ctx.Err()
+		}
 	}
 	return nil
 }
 
-// writeValues writes the values of the slots in order, and sets w.ends if the
-// output may need a directory.
-func (m *merge) writeValues(w *worker, order []slot) error {
-	if a, b := &w.inputs[0], &w.inputs[1]; a.packed || b.packed {
-		for _, c := range []*cursor{a, b} {
-			if !c.packed {
-				orderRest(w.origin[int(c.side)+c.from:], int(c.side)+c.from, int(c.side)+c.to, 0, 0)
-			}
-		}
-		unpack(order, &w.origin)
+// writeFixedValues writes the values of the slots in order, if all values have one
+// short width and are not too near the end of their memory, and reports whether so.
+func (m *merge) writeFixedValues(w *worker, order []slot) (bool, error) {
+	if m.directory != nil || m.width > shortValue {
+		return false, nil
 	}
-
-	// Short values are verified all at once, and moved with no regard for their ends.
-	var spans [2]struct{ start, end int64 }
-	size, short := int64(shortValue), true
+	var sources [2]unsafe.Pointer
 	for i := range w.inputs {
-		c, span := &w.inputs[i], &spans[i]
-		if c.from == c.to {
-			continue
+		if c := &w.inputs[i]; c.tile.len() > 0 {
+			values, err := c.valueScan.Peek(c.first*m.width, int((c.next-c.first)*m.width))
+			if err != nil || cap(values)-len(values) < shortValue {
+				return false, err
+			}
+			sources[i] = unsafe.Pointer(unsafe.SliceData(values))
 		}
-		from, to := c.from, c.to
-		if c.packed {
-			from, to = int(w.origin[int(c.side)+from]-c.side), int(w.origin[int(c.side)+to-1]-c.side)+1
-		}
-		var err error
-		if span.start, span.end, err = m.span(w, c, from, to); err != nil {
-			return err
-		}
-		size += span.end - span.start
-		short = short && span.end+shortValue <= int64(cap(c.run.values.data))
 	}
-	if !short || size > maxWrite {
-		return m.writeLongValues(w, order)
-	}
-	var sources pair
-	for i, span := range spans {
-		c := &w.inputs[i]
-		if _, err := c.valueScan.Peek(span.start, int(span.end-span.start)); err != nil {
-			return err
-		}
-		sources[i] = unsafe.Pointer(unsafe.SliceData(c.run.values.data))
-	}
-	room := w.values.room(int(size))
-	if m.directory == nil && m.width <= shortValue {
-		for i := range sources {
-			sources[i] = unsafe.Add(sources[i], w.inputs[i].first*w.inputs[i].run.width)
-		}
-		gatherFixed(room, &sources, m.width, order)
-		return w.values.write(room[:int64(len(order))*m.width])
-	}
-	if err := w.loadBounds(); err != nil {
-		return err
-	}
-	start := w.values.position()
-	gatherShort(room, w.ends[:], start, &sources, &w.bounds, order)
-	return w.values.write(room[:w.ends[len(order)-1]-start])
+	size := len(order) * int(m.width)
+	room := w.values.room(size + shortValue)
+	gatherFixed(room, &sources, m.width, order)
+	return true, w.values.write(room[:size])
 }
 
-func (w *worker) loadBounds() error {
+// writeValues writes the values of the slots in order, and sets w.ends.
+//
+// The quick loop runs until it meets a block that is not yet verified. So each
+// is still in cache from its check, and blocks of cancelled values are not read.
+func (m *merge) writeValues(w *worker, order []slot) error {
+	g := gathering{bounds: &w.bounds}
 	for i := range w.inputs {
-		if c := &w.inputs[i]; c.from < c.to {
+		if c := &w.inputs[i]; c.tile.len() > 0 {
 			if _, err := c.bounds(w); err != nil {
 				return err
 			}
+			g.sources[i] = unsafe.Pointer(unsafe.SliceData(c.run.values.data))
 		}
 	}
-	return nil
-}
-
-// writeLongValues takes the values one by one, so that each block is still in
-// cache from its check, and blocks of cancelled values are not read.
-func (m *merge) writeLongValues(w *worker, order []slot) error {
-	if err := w.loadBounds(); err != nil {
-		return err
-	}
-	for k, s := range order {
-		if err := m.copyValues(w, &w.inputs[s/newerSlot%2], w.bounds[s%slots], w.bounds[s%slots+1]); err != nil {
+	for k := 0; ; k++ {
+		for i := range w.inputs {
+			scan := &w.inputs[i].valueScan
+			g.limits[i] = min(scan.to, int64(cap(scan.data)-overshoot))
+		}
+		room := w.values.spare()
+		count, size := gatherValues(room, w.ends[k:len(order)], w.values.position(), &g, order[k:])
+		if err := w.values.write(room[:size]); err != nil {
+			return err
+		}
+		if k += count; k == len(order) {
+			return nil
+		}
+		s := order[k]
+		if err := m.copyValues(w, &w.inputs[s/newerSlot], w.bounds[s], w.bounds[s+1]); err != nil {
 			return err
 		}
 		w.ends[k] = w.values.position()
 	}
-	return nil
 }

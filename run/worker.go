@@ -1,10 +1,10 @@
 package run
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sort"
-	"unsafe"
 )
 
 // errDisorder means that the merged keys do not rise. The cause is found afterwards.
@@ -16,13 +16,12 @@ type worker struct {
 	inputs       [2]cursor
 	keys, values sink
 	edges        edges
-	branch       bool // the last tile's order was guessable
+	guessable    bool // the order of the last tile was
 
-	order  order
-	packed [2][blockKeys]Key   // the live keys of blocks that have gaps
-	origin [slots]slot         // the slots that packed keys came from
-	bounds [slots + 1]int64    // where each slot's value starts, and so where the one before ends
-	ends   [len(order{})]int64 // where each of the tile's values ends in the output
+	packed [2]packing
+	order  [tileKeys]slot   // the tile's records by rising key
+	ends   [tileKeys]int64  // where each one's value ends in the output
+	bounds [slots + 1]int64 // where each slot's value starts, and so where the one before ends
 }
 
 // edges are the first and last of some keys, if there were any.
@@ -59,21 +58,23 @@ func (w *worker) forget() {
 func (w *worker) eachTile(ctx context.Context, do func() error) error {
 	a, b := &w.inputs[0], &w.inputs[1]
 	for {
-		if err := errors.Join(ctx.Err(), a.refill(w), b.refill(w)); err != nil {
+		if err := cmp.Or(ctx.Err(), a.refill(w), b.refill(w)); err != nil {
 			return err
 		}
-		a.to, b.to = len(a.keys), len(b.keys)
-		if a.from == a.to && b.from == b.to {
+		switch {
+		case a.waiting.len() == 0 && b.waiting.len() == 0:
 			return nil
-		}
-		if a.from < a.to && b.from < b.to {
-			// The block that ends first ends the tile.
+		case a.waiting.len() == 0 || b.waiting.len() == 0:
+			a.take(a.waiting.len())
+			b.take(b.waiting.len())
+		default: // the block that ends first ends the tile
 			ends, other := a, b
-			if b.keys[b.to-1].Compare(a.keys[a.to-1]) < 0 {
+			if b.waiting.last().less(a.waiting.last()) {
 				ends, other = b, a
 			}
-			last, waiting := numberOf(&ends.keys[ends.to-1]), other.keys[other.from:]
-			other.to = other.from + sort.Search(len(waiting), func(k int) bool { return last.less(numberOf(&waiting[k])) })
+			last, keys := ends.waiting.last(), other.waiting.keys
+			ends.take(ends.waiting.len())
+			other.take(sort.Search(len(keys), func(k int) bool { return last.less(numberOf(&keys[k])) }))
 		}
 		if err := do(); err != nil {
 			return err
@@ -81,22 +82,15 @@ func (w *worker) eachTile(ctx context.Context, do func() error) error {
 	}
 }
 
-// sort returns the slots of the tile's keys in order.
-func (w *worker) sort() ([]slot, error) {
-	a, b := &w.inputs[0], &w.inputs[1]
-	if w.branch {
-		orderByBranch(&w.order, a.keys[:a.to], b.keys[:b.to], uint(a.from), uint(b.from))
-	} else if !orderByArithmetic(&w.order, a.keys[:a.to], b.keys[:b.to], a.from, b.from) {
-		return nil, errDisorder
+// sort merges the tile's keys into room, which is long enough for them.
+func (w *worker) sort(room []byte) (list, error) {
+	a, b := w.inputs[0].tile, w.inputs[1].tile
+	out := list{keysOf(room), w.order[:]}.slice(0, a.len()+b.len())
+	if !mergeLists(out, a, b, w.guessable) {
+		return list{}, errDisorder
 	}
-	order := w.order[:a.to-a.from+b.to-b.from]
-	if len(order) >= 128 {
-		w.branch = guessable(order[len(order)/2:])
+	if out.len() >= 128 {
+		w.guessable = guessable(out.slots[out.len()/2:])
 	}
-	return order, nil
-}
-
-// keySources returns where each input's slots start.
-func (w *worker) keySources() *pair {
-	return &pair{unsafe.Pointer(unsafe.SliceData(w.inputs[0].keys)), unsafe.Pointer(unsafe.SliceData(w.inputs[1].keys))}
+	return out, nil
 }

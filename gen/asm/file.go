@@ -118,3 +118,6 @@ func (f *File) Addresses(name string, symbols []string) {
 	}
 	fmt.Fprintf(&f.data, "GLOBL %s<>(SB), RODATA|NOPTR, $%d\n", name, 8*len(symbols))
 }
+
+// Include adds a header, such as go_asm.h for the package's constants and offsets.
+func (f *File) Include(name string) { fmt.Fprintf(&f.text, "#include %q\n", name) }

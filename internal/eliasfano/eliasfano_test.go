@@ -172,3 +172,14 @@ func FuzzReaderStaysInRange(f *testing.F) {
 		}
 	})
 }
+
+func TestAFallInTheLowBitsIsImpossible(t *testing.T) {
+	for at := 2; at < 599; at++ {
+		numbers := sequence(600, func(int) int64 { return 64 })
+		numbers[at-1] = numbers[at] + 1
+		r, _ := newReader(shapeOf(numbers), encode(numbers))
+		if _, err := decode(r); !errors.Is(err, ErrImpossible) {
+			t.Fatalf("number %d: got %v", at, err)
+		}
+	}
+}

@@ -1,13 +1,14 @@
 package eliasfano
 
 import (
-	"encoding/binary"
 	"math/bits"
+
+	"github.com/crc32c/crc32c/internal/prefetch"
 )
 
 // A Source holds an encoding.
 type Source interface {
-	// Peek returns the n bytes at off, which stay valid until the next call.
+	// Peek returns the n bytes at off.
 	Peek(off int64, n int) ([]byte, error)
 }
 
@@ -71,7 +72,7 @@ func (r *Reader) At(i int64) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	low := int64(word(p, 0)>>(bit%8)) & (1<<r.width - 1)
+	low := bitsAt(p, uint(bit%8)) & (1<<r.width - 1)
 	position, err := r.position(i)
 	if err != nil {
 		return 0, err
@@ -153,78 +154,61 @@ func (r *Reader) decodeGroup(dst []int64, first int64) error {
 	if err := r.find(&g, first); err != nil {
 		return err
 	}
-	if err := r.decodeHigh(dst, &g); err != nil {
-		return err
-	}
 	low, err := r.Low.Peek(8*r.low+first/8*int64(r.width), g.count*int(r.width)/8+8)
 	if err != nil {
 		return err
 	}
-	rising, last := addLow(dst, low, r.width), dst[g.count-1]
-	if !rising || last > r.last || first == 0 && dst[0] != 0 || first+int64(g.count) == r.count && last != r.last {
+	if dst = dst[:g.count]; g.sparse() {
+		err = r.decodeSparse(dst, &g, low)
+	} else {
+		err = r.decodeDense(dst, &g, low)
+	}
+	if err != nil {
+		return err
+	}
+	if last := dst[g.count-1]; last > r.last || first == 0 && dst[0] != 0 || first+int64(g.count) == r.count && last != r.last {
 		return ErrImpossible
 	}
 	return nil
 }
 
-// decodeHigh fills dst with the high parts of a group's numbers.
-func (r *Reader) decodeHigh(dst []int64, g *group) error {
-	if g.sparse() {
-		p, err := r.Lists.Peek(g.list, 8*g.count)
-		if err != nil {
-			return err
-		}
-		for k := range g.count {
-			position := int64(word(p, k))
-			if position < g.from || position >= g.to {
-				return ErrImpossible
-			}
-			dst[k] = position - g.first - int64(k)
-		}
-		return nil
-	}
+func (r *Reader) decodeDense(dst []int64, g *group, low []byte) error {
 	p, err := r.highWords(g)
 	if err != nil {
 		return err
 	}
-	if scan(dst, p, g.from, g.to, g.first) != g.count {
+	var set positions
+	const all = ^uint64(0)
+	if scan(&set, p, all<<(g.from%64), all>>(-g.to&63)) != g.count || !join(dst, &set, g.from&^63-g.first, low, r.width) {
 		return ErrImpossible
 	}
 	return nil
 }
 
-// scan turns the set bits in [from, to) into the high parts of the numbers from
-// index first on, and returns how many there are. p starts at from's word.
-func scan(dst []int64, p []byte, from, to, first int64) (count int) {
-	base, mask := from&^63-first, ^uint64(0)<<(from%64)
-	for ; len(p) >= 8; p = p[8:] {
-		if len(p) == 8 {
-			mask &= ^uint64(0) >> (-to & 63)
-		}
-		for w := word(p, 0) & mask; w != 0; w &= w - 1 {
-			if uint(count) >= uint(len(dst)) {
-				return count + 1
-			}
-			dst[count] = base + int64(bits.TrailingZeros64(w)-count)
-			count++
-		}
-		base, mask = base+64, ^uint64(0)
+func (r *Reader) decodeSparse(dst []int64, g *group, low []byte) error {
+	p, err := r.Lists.Peek(g.list, 8*g.count)
+	if err != nil {
+		return err
 	}
-	return count
+	previous := int64(0)
+	for k := range dst {
+		position := int64(word(p, k))
+		dst[k] = (position-g.first-int64(k))<<r.width | bitsAt(low, uint(k)*r.width)&(1<<r.width-1)
+		if position < g.from || position >= g.to || dst[k] < previous {
+			return ErrImpossible
+		}
+		previous = dst[k]
+	}
+	return nil
 }
 
-// addLow joins high parts with their low bits, and reports whether the numbers
-// start at zero or more and never fall.
-func addLow(numbers []int64, low []byte, width uint) bool {
-	var previous, fell int64
-	scale, bit := int64(1)<<width, uint(0)
-	for k, high := range numbers {
-		at := bit / 8
-		n := high*scale | int64(binary.LittleEndian.Uint64(low[at:at+8:at+8])>>(bit%8))&(scale-1)
-		fell |= n - previous
-		numbers[k], previous, bit = n, n, bit+width
-	}
-	return fell >= 0
+// Warm starts loading what At will need for the numbers near i, and returns a
+// guess at number i. Only speed depends on it, so the encoding may be unverified.
+func (s *Shape) Warm(encoding []byte, i int64) int64 {
+	prefetch.Bytes(encoding, 8*s.low+(i-GroupSize/4)*int64(s.width)/8, GroupSize/16*int64(s.width))
+	sample := encoding[i/GroupSize*sampleWords*8:]
+	from, to := int64(word(sample, 0)), int64(word(sample, sampleWords))
+	position := from + (to-from)*(i%GroupSize)/GroupSize
+	prefetch.Bytes(encoding, 8*s.high+position/8-64, 128)
+	return (position - i) << s.width
 }
-
-func word(p []byte, i int) uint64 { return binary.LittleEndian.Uint64(p[8*i:]) }

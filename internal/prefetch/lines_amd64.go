@@ -1,0 +1,6 @@
+//go:build !purego
+
+package prefetch
+
+//go:noescape
+func lines(p *byte, n int)
