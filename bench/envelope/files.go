@@ -5,8 +5,6 @@ import (
 	"errors"
 	"os"
 	"runtime"
-	"runtime/metrics"
-	"time"
 
 	"github.com/crc32c/crc32c/bench/internal/proc"
 	"github.com/crc32c/crc32c/bench/report"
@@ -37,7 +35,7 @@ func withCommand(s size, rows func(*report.Group, setup)) func(*report.Group) er
 		return proc.InScratch(func(scratch proc.Scratch) error {
 			data := randomBytes(s.bytes)
 			command, err := scratch.Command()
-			if err := errors.Join(err, writeSynced(scratch.Path("in"), data)); err != nil {
+			if err := errors.Join(err, proc.WriteSynced(scratch.Path("in"), data)); err != nil {
 				return err
 			}
 			if _, err := scratch.Output(command, "seal", "-o", "in.env", "in"); err != nil {
@@ -47,16 +45,6 @@ func withCommand(s size, rows func(*report.Group, setup)) func(*report.Group) er
 			return nil
 		})
 	}
-}
-
-// writeSynced leaves no dirty pages, whose writing would be charged to a row.
-func writeSynced(name string, data []byte) error {
-	f, err := os.Create(name)
-	if err != nil {
-		return err
-	}
-	_, err = f.Write(data)
-	return errors.Join(err, f.Sync(), f.Close())
 }
 
 func (s setup) check() error {
@@ -102,7 +90,7 @@ func heapRows(g *report.Group, name string) error {
 		limit = 32 + 48*total/blocks.Size/float64(1<<20)
 	)
 	piece := randomBytes(100_000)
-	sealing, err := peakHeap(func() error {
+	sealing, err := proc.PeakHeap(func() error {
 		w, err := envelope.Create(name, envelope.Options{})
 		if err != nil {
 			return err
@@ -118,7 +106,7 @@ func heapRows(g *report.Group, name string) error {
 	}
 	g.Limit("heap, sealing", sealing, limit, "MiB")
 
-	verifying, err := peakHeap(func() error {
+	verifying, err := proc.PeakHeap(func() error {
 		r, err := envelope.Open(name)
 		if err != nil {
 			return err
@@ -127,26 +115,4 @@ func heapRows(g *report.Group, name string) error {
 	})
 	g.Limit("heap, verifying", verifying, limit, "MiB")
 	return err
-}
-
-// peakHeap returns the most MiB by which the heap, garbage included, grows during job.
-func peakHeap(job func() error) (float64, error) {
-	sample := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
-	heap := func() float64 {
-		metrics.Read(sample)
-		return float64(sample[0].Value.Uint64()) / (1 << 20)
-	}
-	runtime.GC()
-	runtime.GC() // the second empties the pools
-	before, peak := heap(), 0.0
-	done := make(chan error)
-	go func() { done <- job() }()
-	for tick := time.Tick(time.Millisecond); ; {
-		select {
-		case err := <-done:
-			return max(peak, heap()) - before, err
-		case <-tick:
-			peak = max(peak, heap())
-		}
-	}
 }

@@ -8,9 +8,13 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"runtime"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 
+	"github.com/crc32c/crc32c/bench/internal/proc"
 	"github.com/crc32c/crc32c/bench/report"
 	"github.com/crc32c/crc32c/run"
 )
@@ -20,6 +24,31 @@ func Rows(r *report.Report) {
 	var m memory
 	for _, w := range workloads {
 		r.Group("run/merge/"+w.String(), func(g *report.Group) error { return m.mergeRows(g, w) })
+	}
+	for _, s := range []shape{fixed, tiny} {
+		w := workload{s, usual, usual, 0, prefix}
+		r.Group("run/collecting/"+w.String(), func(g *report.Group) error { return m.collectingRow(g, w) })
+	}
+	for _, s := range []shape{fixed, tiny, medium} {
+		w := workload{s, usual, usual, 50, random}
+		r.Group("run/newer-wins/"+w.String(), func(g *report.Group) error { return m.unscheduledRow(g, w) })
+	}
+	m = memory{}
+	for _, w := range fileWorkloads {
+		r.Group("run/file/"+w.String(), inScratch(w.fileRows))
+	}
+	for _, w := range lookupWorkloads {
+		r.Group("run/get/"+w.name+string(w.pattern), inScratch(w.lookupRows))
+	}
+	for _, s := range []shape{fixed, tiny} {
+		r.Group("run/scale/"+s.name, inScratch(s.scaleRows))
+	}
+	r.Group("run/build/10M", inScratch(buildRows))
+}
+
+func inScratch(rows func(*report.Group, proc.Scratch) error) func(*report.Group) error {
+	return func(g *report.Group) error {
+		return proc.InScratch(func(s proc.Scratch) error { return rows(g, s) })
 	}
 }
 
@@ -49,21 +78,26 @@ func (m *memory) prepare(w workload) (*job, error) {
 	if j.newer, err = inMemory(newer); err != nil {
 		return nil, err
 	}
-	j.schedule, err = run.NewSchedule(j.older, j.newer, cancelled, nil)
-	return j, err
+	if j.schedule, err = run.NewSchedule(j.older, j.newer, cancelled, nil); err != nil {
+		return nil, err
+	}
+	return j, j.scheduled()
 }
 
 func inMemory(t *table) (*run.Run, error) {
 	w := run.NewWriter(make([]byte, len(t.values)*101/100+20*len(t.keys)), run.Options{NoIdentity: true})
-	if err := fill(w, t); err != nil {
+	if err := fill(w, t.each); err != nil {
 		return nil, err
 	}
 	return run.FromBytes(w.Bytes())
 }
 
-func fill(w *run.Writer, t *table) error {
+// records calls add for each of some records in order, until it fails.
+type records func(add func(run.Key, []byte) error) error
+
+func fill(w *run.Writer, each records) error {
 	defer w.Close()
-	if err := t.each(w.Add); err != nil {
+	if err := each(w.Add); err != nil {
 		return err
 	}
 	_, err := w.Seal()
@@ -150,11 +184,19 @@ func (p *plain) equal(r *run.Run) error {
 
 // copyOnTwo copies src to dst on two threads.
 func copyOnTwo(dst, src []byte) {
-	var helper sync.WaitGroup
+	var halves sync.WaitGroup
 	half := len(src) / 2
-	helper.Go(func() { copy(dst[half:], src[half:]) })
-	copy(dst, src[:half])
-	helper.Wait()
+	halves.Go(func() { copy(dst, src[:half]) })
+	halves.Go(func() { copy(dst[half:], src[half:]) })
+	halves.Wait()
+}
+
+// row returns a row for the job, checked by comparing ours with the baseline.
+func (j *job) row(peer string, target report.Target, ours, theirs func() error) report.Row {
+	return report.Row{
+		Peer: peer, Target: target, Bytes: int64(len(j.ours)),
+		Check: j.agree(ours), Ours: report.Repeat(ours), Theirs: report.Repeat(theirs),
+	}
 }
 
 func (m *memory) mergeRows(g *report.Group, w workload) error {
@@ -162,31 +204,62 @@ func (m *memory) mergeRows(g *report.Group, w workload) error {
 	if err != nil {
 		return err
 	}
-	if err := j.agree(j.scheduled)(); err != nil {
-		return err
+	output := bytes.Clone(j.ours)
+	if w.older == small && w.newer == small {
+		g.Compare(j.row("baseline", report.Times(1), j.scheduled, j.baseline))
+		g.Compare(j.row("copy", report.Target{}, j.scheduled, func() error { copy(j.ours, output); return nil }))
+		return nil
 	}
-	source, checked := bytes.Clone(j.ours), func() error { return nil }
-	row := func(peer string, target report.Target, ours, theirs func() error) report.Row {
-		return report.Row{
-			Peer: peer, Target: target, Bytes: int64(len(source)),
-			Check: checked, Ours: report.Repeat(ours), Theirs: report.Repeat(theirs),
-		}
-	}
-	isSmall := w.older == small && w.newer == small
-	overBaseline, overCopy, withIdentity := report.Times(2.4), report.Target{}, report.OnZen5(4, 0)
-	switch {
-	case isSmall:
-		overBaseline, withIdentity = report.Times(1), report.Target{}
-	case w.long():
+	overBaseline, overCopy := report.Times(2.4), report.Target{}
+	if w.long() {
 		overBaseline, overCopy = report.Times(1), report.Times(1/1.4)
 	}
-	g.Compare(row("baseline", overBaseline, j.scheduled, j.baseline))
-	if isSmall {
-		g.Compare(row("copy", overCopy, j.scheduled, func() error { copy(j.ours, source); return nil }))
-	} else {
-		g.Compare(row("two-thread copy", overCopy, j.scheduled, func() error { copyOnTwo(j.ours, source); return nil }))
+	g.Compare(j.row("baseline", overBaseline, j.scheduled, j.baseline))
+	g.Compare(j.row("two-thread copy", overCopy, j.scheduled, func() error { copyOnTwo(j.ours, output); return nil }))
+	g.Compare(j.row("baseline+crc32+sha256", report.OnZen5(4, 0), j.identified, j.hashedBaseline))
+	return nil
+}
+
+// unscheduledRow has us find the equal keys, while the baseline still has its schedule.
+func (m *memory) unscheduledRow(g *report.Group, w workload) error {
+	j, err := m.prepare(w)
+	if err != nil {
+		return err
 	}
-	checked = j.agree(j.identified)
-	g.Compare(row("baseline+crc32+sha256", withIdentity, j.identified, j.hashedBaseline))
+	var replaced []int64
+	for i, key := range j.plainOlder.keys {
+		if _, found := slices.BinarySearchFunc(j.plainNewer.keys, key, run.Key.Compare); found {
+			replaced = append(replaced, int64(i))
+		}
+	}
+	j.gaps = gapsOf(replaced)
+	g.Compare(j.row("baseline, scheduled", report.Target{}, func() error {
+		return j.merge(run.MergeOptions{Output: run.Options{NoIdentity: true}})
+	}, j.baseline))
+	return nil
+}
+
+// collectingRow times both sides while the collector marks a list without pause.
+func (m *memory) collectingRow(g *report.Group, w workload) error {
+	j, err := m.prepare(w)
+	if err != nil {
+		return err
+	}
+	type node struct{ next *node }
+	var list *node
+	for range 1 << 22 {
+		list = &node{list}
+	}
+	var done atomic.Bool
+	var collector sync.WaitGroup
+	collector.Go(func() {
+		for !done.Load() {
+			runtime.GC()
+		}
+		runtime.KeepAlive(list)
+	})
+	g.Compare(j.row("baseline", report.Target{}, j.scheduled, j.baseline))
+	done.Store(true)
+	collector.Wait()
 	return nil
 }
