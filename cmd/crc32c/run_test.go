@@ -29,7 +29,7 @@ func (sh *shell) lacks(name string) {
 	}
 }
 
-// These are the commands of the README and of docs/runs.md.
+// These are the README's commands.
 func TestTwoTextFilesBecomeAMergedVerifiedRun(t *testing.T) {
 	sh := newShell(t)
 	sh.write("old.txt", keyB+" 0b0b\n"+keyA+" 0a\n")
