@@ -20,6 +20,9 @@ const (
 	utf8BOM  = "\ufeff"
 )
 
+// ErrLoneCR is for text whose lines end in a carriage return alone.
+var ErrLoneCR = errors.New("a carriage return in mid-line; lines must end in LF or CRLF")
+
 // A Scanner yields the lines that are neither blank nor a # comment.
 // It does not allocate per line.
 type Scanner struct {
@@ -72,6 +75,9 @@ func (s *Scanner) Scan() bool {
 		}
 		if s.line = trim(line); len(s.line) > 0 && s.line[0] != '#' {
 			return true
+		}
+		if bytes.IndexByte(s.line, '\r') >= 0 { // the comment would swallow the lines after it
+			s.err = fmt.Errorf("line %d: %w", s.number, ErrLoneCR)
 		}
 	}
 	return false

@@ -22,7 +22,7 @@ const (
 	MaxValue = 16 << 20
 
 	maxLine   = 2*MaxValue + 1024
-	chunkSize = 16 << 20
+	chunkSize = 8 << 20 // twice this, with the longest lines, was measured at 248 MiB in all
 )
 
 // An InputError is a fault of the text or of reading it, not of the output.
@@ -92,6 +92,9 @@ func scan(text io.Reader, do func(extsort.Record) error) error {
 }
 
 func parse(r *extsort.Record, line []byte) (err error) {
+	if bytes.IndexByte(line, '\r') >= 0 {
+		return lines.ErrLoneCR
+	}
 	key, rest := field(line)
 	if err := (*run.Key)(&r.Key).UnmarshalText(key); err != nil {
 		return fmt.Errorf("%s: %w", excerpt(key), err)

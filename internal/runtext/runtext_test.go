@@ -52,13 +52,15 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 
 func TestBadTextNamesItsLineAndCause(t *testing.T) {
 	cases := map[string]string{
-		"\n" + first[1:]:        `line 2: "` + first[1:] + `": a key is 32 hex digits or a UUID`,
-		first + ",00":           "a key is 32 hex digits",
-		first + " abc":          `line 1: the value "abc" has an odd number`,
-		first + " 0x1b":         `the value "0x1b" is not hex`,
-		first + " \x1b[2J":      `the value "\x1b[2J" is not hex`,
-		first + " 00 11":        `"11" follows the value`,
-		clean + "# x\n" + first: "line 4: the key " + first + " is also on line 1",
+		"\n" + first[1:]:              `line 2: "` + first[1:] + `": a key is 32 hex digits or a UUID`,
+		"# users\r" + first:           "line 1: a carriage return",
+		first + " # empty\r" + second: "line 1: a carriage return",
+		first + ",00":                 "a key is 32 hex digits",
+		first + " abc":                `line 1: the value "abc" has an odd number`,
+		first + " 0x1b":               `the value "0x1b" is not hex`,
+		first + " \x1b[2J":            `the value "\x1b[2J" is not hex`,
+		first + " 00 11":              `"11" follows the value`,
+		clean + "# x\n" + first:       "line 4: the key " + first + " is also on line 1",
 	}
 	if !testing.Short() {
 		cases[first+" "+strings.Repeat("00", MaxValue+1)] = "the value is longer than the limit"
