@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -68,6 +69,7 @@ func buildRun(c *console, name string, out runOutput) error {
 		return err
 	}
 	defer in.close()
+	debug.SetGCPercent(20)                     // or buffers that long lines outgrow would break the stated limit
 	c.progress.expect(c.progress.total.Load()) // once to sort, once to write
 	if err := out.begin(c); err != nil {
 		return err
