@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/crc32c/crc32c/envelope"
+	"github.com/crc32c/crc32c/internal/eliasfano"
 	"github.com/crc32c/crc32c/internal/progress"
 )
 
@@ -214,6 +215,58 @@ func TestMergeRefusesKeysOutOfOrder(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestDisorderIsFoundWhereverTheCutsFall(t *testing.T) {
+	const n = 40
+	good, rng := series(0, 2, n, widthOf(0)).run(t), rand.New(rand.NewPCG(3, 4))
+	others := []*Run{model{}.run(t), series(1, 2, n, widthOf(0)).run(t), good}
+	rounds := 600
+	if testing.Short() {
+		rounds = 60
+	}
+	for round := range rounds {
+		f := forge(good)
+		keys, at := keysOf(f.sections[keysSection]), 1+rng.IntN(n-1)
+		switch rng.IntN(4) {
+		case 0:
+			keys[at] = keys[at-1]
+		case 1:
+			keys[at], keys[at-1] = keys[at-1], keys[at]
+		case 2:
+			copy(keys, slices.Concat(keys[at:], keys[:at]))
+		default:
+			rng.Shuffle(n, func(i, j int) { keys[i], keys[j] = keys[j], keys[i] })
+		}
+		bad, other := must(f.open()), others[round%len(others)]
+		// Deleting a key that is out of place must not hide it.
+		opts := MergeOptions{Output: quick, Workers: 1, partWeight: recordWeight << rng.IntN(8), Delete: keys[at : at+1]}
+		_, _, err := MergeBytes(t.Context(), nil, bad, other, opts)
+		wantError(t, err, ErrUnsorted)
+		opts.Schedule, opts.Delete = keepAll(other, bad), nil
+		_, _, err = MergeBytes(t.Context(), nil, other, bad, opts)
+		wantError(t, err, ErrUnsorted)
+	}
+}
+
+func TestMergeRefusesBoundariesThatFallBehindACancelledBlock(t *testing.T) {
+	const n, start = 3 * blockKeys, 100_001
+	good := series(0, 1, n, func(id int) int { return map[int]int{0: start}[id] }).run(t)
+	bounds := slices.Concat([]int64{0}, slices.Repeat([]int64{start}, n))
+	bounds[2*blockKeys]--
+	var directory eliasfano.Builder
+	directory.Reset(good.boundaries.Shape)
+	directory.Put(0, bounds)
+	f := forge(good)
+	f.sections[directorySection] = directory.Finish()
+
+	bad, empty, cancelled := must(f.open()), model{}.run(t), make([]int64, blockKeys)
+	for i := range cancelled {
+		cancelled[i] = int64(blockKeys + i)
+	}
+	// Deleting the first record keeps the total within that of the input.
+	schedule := must(NewSchedule(bad, empty, append([]int64{0}, cancelled...), nil))
+	wantError(t, refused(t.Context(), t, bad, empty, MergeOptions{Schedule: schedule}), ErrMalformed)
 }
 
 func TestMergeStopsWhenItsContextEnds(t *testing.T) {

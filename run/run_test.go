@@ -79,8 +79,8 @@ func TestARunMayBeClosedWhileItIsIterated(t *testing.T) {
 }
 
 func TestAFileCutShortWhileOpenIsAnError(t *testing.T) {
-	if runtime.GOOS != "linux" {
-		t.Skip("needs a mapped file that can be truncated")
+	if runtime.GOOS != "linux" || os.Getenv("CRC32C_TEST_EXEC") != "" {
+		t.Skip("needs a mapped file that can be truncated, and no emulator to misreport the fault")
 	}
 	path := filepath.Join(t.TempDir(), "run")
 	series(0, 2, 2000, upTo(60)).write(t, must(Create(path, quick)))
