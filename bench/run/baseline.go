@@ -135,19 +135,20 @@ func (p *plain) mergeFixed(a, b *plain, gaps []gap) {
 		if i == gaps[0].from {
 			i, gaps = gaps[0].to, gaps[1:]
 		}
-		if i < len(a.keys) && (j >= len(b.keys) || before(&a.keys[i], &b.keys[j])) {
+		switch {
+		case i < len(a.keys) && (j >= len(b.keys) || before(&a.keys[i], &b.keys[j])):
 			p.keys[k] = a.keys[i]
 			copy(p.values[k*width:], a.values[i*width:(i+1)*width])
 			i++
-		} else if j < len(b.keys) {
+		case j < len(b.keys):
 			p.keys[k] = b.keys[j]
 			copy(p.values[k*width:], b.values[j*width:(j+1)*width])
 			j++
-		} else {
-			break
+		default:
+			p.keys, p.values, p.width = p.keys[:k], p.values[:k*width], width
+			return
 		}
 	}
-	p.keys, p.values, p.width = p.keys[:k], p.values[:k*width], width
 }
 
 func (p *plain) mergeVariable(a, b *plain, gaps []gap) {
@@ -158,20 +159,21 @@ func (p *plain) mergeVariable(a, b *plain, gaps []gap) {
 			endsA.skip(gaps[0].to - i - 1)
 			i, gaps, startA = gaps[0].to, gaps[1:], endsA.next()
 		}
-		if i < len(a.keys) && (j >= len(b.keys) || before(&a.keys[i], &b.keys[j])) {
+		switch {
+		case i < len(a.keys) && (j >= len(b.keys) || before(&a.keys[i], &b.keys[j])):
 			end := endsA.next()
 			p.keys[k] = a.keys[i]
 			at += copy(p.values[at:], a.values[startA:end])
 			i, startA = i+1, end
-		} else if j < len(b.keys) {
+		case j < len(b.keys):
 			end := endsB.next()
 			p.keys[k] = b.keys[j]
 			at += copy(p.values[at:], b.values[startB:end])
 			j, startB = j+1, end
-		} else {
-			break
+		default:
+			p.keys, p.values, p.ends = p.keys[:k], p.values[:at], p.ends[:k]
+			return
 		}
 		p.ends[k] = int64(at)
 	}
-	p.keys, p.values, p.ends = p.keys[:k], p.values[:at], p.ends[:k]
 }
