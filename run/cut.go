@@ -16,7 +16,7 @@ const (
 	// recordWeight is what a record costs beside its value, in bytes of value.
 	recordWeight = 48
 
-	// A part weighs at least leastPart, which pays for waking a thread: half of it
+	// On average, a part weighs at least leastPart, which pays for waking a thread: half of it
 	// made a merge of 2 MB 17% slower. It weighs at most mostPart, so that a file
 	// fills roughly in order. Between those, each worker gets partsEach, so that a
 	// slow one can be made up for. Twice as many cost a tenth more time.
@@ -25,11 +25,12 @@ const (
 	partsEach = 4
 )
 
-// A path divides a pair of runs into parts of equal weight.
+// A path divides a pair of runs into parts.
 type path struct {
 	runs   [2]*Run
 	weight int64
 	parts  int
+	round  int     // how many parts in a row have the same weight
 	starts []start // of each part, and of what would follow
 }
 
@@ -40,18 +41,31 @@ type start struct {
 	err  error
 }
 
-// newPath aims at parts of the given weight, or if that is 0, at what suits the crew.
+// newPath aims at equal parts of the given weight, or if that is 0, at what suits the crew.
 func newPath(c *crew, partWeight int64) path {
 	p := path{runs: c.runs}
 	for _, r := range c.runs {
 		p.weight += r.values.size() + recordWeight*r.count
 	}
-	if partWeight == 0 {
+	if partWeight > 0 {
+		p.parts = int(max(p.weight/partWeight, 1))
+		p.round = p.parts
+	} else {
 		partWeight = min(max(p.weight/int64(c.workers())/partsEach, leastPart), mostPart)
+		p.parts = int(max(p.weight/partWeight, 1))
+		p.round = min(c.workers(), p.parts)
+		p.parts -= p.parts % p.round
 	}
-	p.parts = int(max(p.weight/partWeight, 1))
 	p.starts = make([]start, p.parts+1)
 	return p
+}
+
+// share returns the weight before part i. The rounds shrink in equal steps, so
+// that little is left to wait for when the first worker runs out of parts.
+func (p *path) share(i int) int64 {
+	rounds, left := float64(p.parts/p.round), float64(p.parts/p.round-i/p.round)
+	after := left*left - float64(i%p.round)/float64(p.round)*(2*left-1)
+	return int64(float64(p.weight) * (1 - after/(rounds*rounds)))
 }
 
 // part returns the ends of part i. The caller holds the guards.
@@ -78,7 +92,7 @@ func (p *path) cut(i int) (cut, error) {
 	case p.parts:
 		return hi, nil
 	}
-	target := p.weight / int64(p.parts) * int64(i)
+	target := p.share(i)
 	for lo != hi {
 		mid := cut{(lo[0] + hi[0]) / 2, (lo[1] + hi[1]) / 2}
 		weight := recordWeight * (mid[0] + mid[1])

@@ -137,6 +137,16 @@ func TestCutsMayFallOnBlockAndGroupEdges(t *testing.T) {
 	}
 }
 
+func TestEveryNumberOfWorkersGivesTheSameBytes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs inputs large enough to be divided unasked")
+	}
+	older, newer := series(0, 2, 9000, upTo(900)), series(0, 3, 6000, upTo(512))
+	for workers := 1; workers <= 5; workers++ {
+		checkMerge(t, older, newer, nil, MergeOptions{Workers: workers})
+	}
+}
+
 // refused merges to a file, and returns the error after checking that no file is left.
 func refused(ctx context.Context, t *testing.T, older, newer *Run, opts MergeOptions) error {
 	t.Helper()
