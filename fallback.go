@@ -7,7 +7,7 @@ import "encoding/binary"
 
 // The lengths from which each faster method repays its fixed cost, on Zen 5.
 const (
-	halvesFrom = 80   // a join
+	halvesFrom = 128  // a join
 	sparseFrom = 3584 // clearing an array, and slice-by-8 over the last window
 )
 
@@ -23,10 +23,10 @@ func updatePortable(crc uint32, p []byte) uint32 {
 	}
 	register, t := ^crc, tables
 	for ; len(p) >= 8; p = p[8:] { // slice-by-8
-		register = lookup(t, 0, le.Uint32(p[4:])) ^ lookup(t, 4, register^le.Uint32(p))
+		register = lookup(t, 4, register^le.Uint32(p), lookup(t, 0, le.Uint32(p[4:]), 0))
 	}
 	if len(p) >= 4 {
-		register, p = lookup(t, 0, register^le.Uint32(p)), p[4:]
+		register, p = lookup(t, 0, register^le.Uint32(p), 0), p[4:]
 	}
 	for _, b := range p {
 		register = stepByte(register, b)
@@ -43,8 +43,8 @@ func updateLong(register uint32, p []byte) uint32 {
 	half, second, t := len(p)/16*8, uint32(0), tables
 	a, b := p[:half], p[half:][:half]
 	for i := 0; i < len(a)-7; i += 8 {
-		register = lookup(t, 0, le.Uint32(a[i+4:i+8])) ^ lookup(t, 4, register^le.Uint32(a[i:i+4]))
-		second = lookup(t, 0, le.Uint32(b[i+4:i+8])) ^ lookup(t, 4, second^le.Uint32(b[i:i+4]))
+		register = lookup(t, 4, register^le.Uint32(a[i:i+4]), lookup(t, 0, le.Uint32(a[i+4:i+8]), 0))
+		second = lookup(t, 4, second^le.Uint32(b[i:i+4]), lookup(t, 0, le.Uint32(b[i+4:i+8]), 0))
 	}
 	return updatePortable(^(shift(register, uint32(half)) ^ second), p[2*half:])
 }
@@ -53,9 +53,10 @@ func stepByte(register uint32, b byte) uint32 {
 	return slicing[0][byte(register)^b] ^ register>>8
 }
 
-// lookup returns what four bytes and then some zero bytes make of a zero register.
-func lookup(t *[8][256]uint32, zeros int, w uint32) uint32 {
-	return (t[zeros+3][byte(w)] ^ t[zeros+2][byte(w>>8)]) ^ (t[zeros+1][byte(w>>16)] ^ t[zeros][w>>24])
+// lookup returns sum plus what four bytes and then some zero bytes make of a zero
+// register. The outer bytes take one instruction less to extract, so they go first.
+func lookup(t *[8][256]uint32, zeros int, w, sum uint32) uint32 {
+	return (sum ^ t[zeros+3][byte(w)] ^ t[zeros][w>>24]) ^ (t[zeros+2][byte(w>>8)] ^ t[zeros+1][byte(w>>16)])
 }
 
 // x²⁰⁹ + x¹⁴⁴ + x⁵⁴ + x³⁹ + x¹⁴ + 1 is a multiple of the polynomial, and so is its
@@ -121,5 +122,5 @@ func carryPortable(register, factor uint32) uint32 {
 		(x0*y1^x1*y0^x2*y3^x3*y2)&(m<<1) |
 		(x0*y2^x1*y1^x2*y0^x3*y3)&(m<<2) |
 		(x0*y3^x1*y2^x2*y1^x3*y0)&(m<<3)
-	return lookup(tables, 4, uint32(product)) ^ lookup(tables, 0, uint32(product>>32))
+	return lookup(tables, 4, uint32(product), lookup(tables, 0, uint32(product>>32), 0))
 }

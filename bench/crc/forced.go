@@ -19,7 +19,7 @@ func force(r *report.Report, kernel string) {
 
 // ForcedRows adds the rows of such a child.
 func ForcedRows(r *report.Report) {
-	for _, size := range []int{1, 8, 31, 79, 80, 100, 255, 383, 504, kib, 1536, 3583, 3584, 8 * kib, 64 * kib, mib} {
+	for _, size := range []int{1, 8, 31, 64, 100, 127, 128, 255, 383, 504, kib, 1536, 3583, 3584, 8 * kib, 64 * kib, mib} {
 		peer, floor := Std, 1.0
 		if crc32c.Kernel() == "portable" {
 			peer += " slice-by-8"
