@@ -11,11 +11,11 @@ import (
 	"math/rand/v2"
 	"os"
 	"runtime"
-	"runtime/debug"
 	"slices"
 	"sync"
 	"testing"
-	"unsafe"
+
+	"github.com/crc32c/crc32c/internal/fenced"
 )
 
 func TestReadAtMatchesABytesReaderFromManyGoroutines(t *testing.T) {
@@ -114,6 +114,9 @@ func TestOpeningDoesNotReadTheBody(t *testing.T) {
 }
 
 func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
+	if fenced.MisplacesAllFaults() {
+		t.Skip("this emulator gives a fault the wrong address")
+	}
 	data := random(1, 6*blockSize)
 	forEachSource(t, content{sections: [][]byte{data}}.seal(t), func(t *testing.T, r *Reader) {
 		read := func() error {
@@ -144,17 +147,6 @@ func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
 	})
 }
 
-// misreportsFault touches a byte that is gone, and reports whether the fault has an
-// address that is far from it, as it does under QEMU 7.
-func misreportsFault(gone *byte) (wrong bool) {
-	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
-	defer func() {
-		fault, ok := recover().(interface{ Addr() uintptr })
-		wrong = !ok || fault.Addr()^uintptr(unsafe.Pointer(gone)) >= uintptr(os.Getpagesize())
-	}()
-	return *gone != 0
-}
-
 func TestAFileCutShortWhileOpenGivesErrors(t *testing.T) {
 	r := mustOpenFile(t, content{sections: [][]byte{make([]byte, tileSize)}}.seal(t))
 	s, numbers := r.Section(0), make([]uint32, 100)
@@ -162,7 +154,7 @@ func TestAFileCutShortWhileOpenGivesErrors(t *testing.T) {
 	if err := os.Truncate(r.Name(), 100); err != nil {
 		t.Skip("this system protects a mapped file: ", err)
 	}
-	if data := r.source.Data; data != nil && misreportsFault(&data[8*blockSize]) {
+	if data := r.source.Data; data != nil && fenced.MisplacesFault(&data[8*blockSize]) {
 		t.Skip("this emulator gives a bus error the wrong address")
 	}
 	for _, off := range []int64{8 * blockSize, 9 * blockSize} { // verified, and not

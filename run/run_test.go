@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/crc32c/crc32c/envelope"
+	"github.com/crc32c/crc32c/internal/fenced"
 )
 
 func TestLookupsFindEveryKeyAndNoOther(t *testing.T) {
@@ -79,14 +80,17 @@ func TestARunMayBeClosedWhileItIsIterated(t *testing.T) {
 }
 
 func TestAFileCutShortWhileOpenIsAnError(t *testing.T) {
-	if runtime.GOOS != "linux" || os.Getenv("CRC32C_TEST_EXEC") != "" {
-		t.Skip("needs a mapped file that can be truncated, and no emulator to misreport the fault")
+	if runtime.GOOS != "linux" {
+		t.Skip("needs a mapped file that can be truncated")
 	}
 	path := filepath.Join(t.TempDir(), "run")
 	series(0, 2, 2000, upTo(60)).write(t, must(Create(path, quick)))
 	r, other := must(Open(path)), series(1, 2, 2000, upTo(6)).run(t)
 	defer r.Close()
 	check(t, os.Truncate(path, 0))
+	if fenced.MisplacesFault(&r.keys.data[0]) {
+		t.Skip("this emulator gives a bus error the wrong address")
+	}
 	_, _, err := r.Get(nil, Key{})
 	wantError(t, err, envelope.ErrFault)
 	wantError(t, refused(t.Context(), t, r, other, MergeOptions{Workers: 3, partWeight: 5000}), envelope.ErrFault)

@@ -5,6 +5,7 @@ package fenced
 import (
 	"errors"
 	"os"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -23,3 +24,8 @@ func alloc(size int) ([]byte, func() error, error) {
 	}
 	return p, free, nil
 }
+
+// after returns the first byte of the fence after p.
+//
+//go:nocheckptr
+func after(p []byte) *byte { return (*byte)(unsafe.Add(unsafe.Pointer(&p[0]), len(p))) }

@@ -9,6 +9,8 @@ import (
 	"runtime/debug"
 	"testing"
 	"time"
+
+	"github.com/crc32c/crc32c/internal/fenced"
 )
 
 func openMapped(t *testing.T) *Source {
@@ -46,8 +48,8 @@ func touch(s *Source) error {
 
 func TestAFaultGoesToThePinOfItsOwnSource(t *testing.T) {
 	outer, inner := openMapped(t), openMapped(t)
-	if outer.pins != nil {
-		t.Skip("this system does not blank mappings")
+	if outer.pins != nil || fenced.MisplacesAllFaults() {
+		t.Skip("this system does not blank mappings, or gives a fault the wrong address")
 	}
 	err := pinned(outer, func() error {
 		_ = pinned(inner, func() error { return errors.Join(outer.Close(), touch(outer)) })
