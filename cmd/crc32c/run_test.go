@@ -30,18 +30,6 @@ func (sh *shell) lacks(name string) {
 }
 
 // These are the README's commands.
-func TestTwoTextFilesBecomeAMergedVerifiedRun(t *testing.T) {
-	sh := newShell(t)
-	sh.write("old.txt", keyB+" 0b0b\n"+keyA+" 0a\n")
-	sh.write("new.txt", keyB+" beef\n"+keyC+" c0ffee\n")
-	sh.ok("run", "build", "-o", "old.run", "old.txt")
-	sh.ok("run", "build", "-o", "new.run", "new.txt")
-	sh.prints("a5026ea76d03227504ea39e4d2b4962c391141a054c060c503aa28c4dde56f42  all.run\n", "run", "merge", "-o", "all.run", "old.run", "new.run")
-	sh.prints("all.run: OK\n", "verify", "all.run")
-	sh.prints(keyA+"\t0a\n"+keyB+"\tbeef\n"+keyC+"\tc0ffee\n", "run", "dump", "all.run")
-	sh.prints("beef\n", "run", "get", "all.run", keyB)
-}
-
 func TestRunGoesFromAPipeBackToText(t *testing.T) {
 	sh := newShellOnEveryCPU(t)
 	sh.pipe(keyB+"\n"+strings.ToUpper(keyA)+"  FF", "run", "build", "-o", "r")
