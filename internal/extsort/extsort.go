@@ -6,11 +6,6 @@ package extsort
 
 import (
 	"bufio"
-	"container/heap"
-	"encoding/binary"
-	"errors"
-	"io"
-	"slices"
 	"sync"
 
 	"github.com/crc32c/crc32c/internal/spool"
@@ -23,13 +18,18 @@ type Record struct {
 	Value []byte // shorter than 2 GiB
 }
 
-// headerSize is a spooled record's key, line and length of value.
-const headerSize = 16 + 8 + 4
+// A spooled record is its key, its line, the length of its value, and the value.
+const (
+	lineAt     = 16
+	lengthAt   = 24
+	headerSize = 28
+)
 
 // A Sorter sorts one set of records.
 type Sorter struct {
 	chunkSize         int
 	filling, spooling chunk
+	scratch           []entry
 	spool             spool.Spool
 	ends              []int64 // of the spooled chunks
 	busy              sync.WaitGroup
@@ -43,11 +43,15 @@ func New(dir string, chunkSize int) *Sorter {
 }
 
 // Add copies a record in.
-func (s *Sorter) Add(r Record) error {
-	if s.filling.add(r); s.filling.size() < s.chunkSize {
-		return nil
+func (s *Sorter) Add(r *Record) error {
+	c := &s.filling
+	switch c.add(r); {
+	case c.size() >= s.chunkSize:
+		return s.handOver()
+	case c.size() >= s.chunkSize/32 && cap(c.entries) <= s.chunkSize/entrySize:
+		c.reserve(s.chunkSize)
 	}
-	return s.handOver()
+	return nil
 }
 
 // handOver starts spooling the chunk that was filling.
@@ -55,58 +59,31 @@ func (s *Sorter) handOver() error {
 	if s.busy.Wait(); s.err != nil {
 		return s.err
 	}
-	s.filling.entries, s.spooling.entries = s.spooling.entries[:0], s.filling.entries
-	s.filling.values, s.spooling.values = s.spooling.values[:0], s.filling.values
+	s.filling, s.spooling = s.spooling, s.filling
 	s.busy.Go(func() {
-		s.err = s.spooling.writeSorted(&s.spool)
+		s.err = s.spooling.spoolSorted(&s.spool, &s.scratch)
 		s.ends = append(s.ends, s.spool.Len())
 	})
 	return nil
 }
 
-// Each calls do for every record in order, until it fails. The value is valid
+// Each calls do for every record in order, until it fails. The record is valid
 // only during the call.
-func (s *Sorter) Each(do func(Record) error) error {
+func (s *Sorter) Each(do func(*Record) error) error {
 	if err := s.handOver(); err != nil {
 		return err
 	}
 	if s.busy.Wait(); s.err != nil {
 		return s.err
 	}
-	s.filling, s.spooling = chunk{}, chunk{}
+	s.filling, s.spooling, s.scratch = chunk{}, chunk{}, nil
 
-	var heads heads
-	start := int64(0)
-	for _, end := range s.ends {
-		if start < end {
-			h := &head{Reader: bufio.NewReaderSize(s.spool.Section(start, end), min(s.chunkSize/len(s.ends), 64<<10))}
-			if err := h.next(); err != nil {
-				return err
-			}
-			heap.Push(&heads, h)
-		}
-		start = end
+	heads, start := make([]head, len(s.ends)), int64(0)
+	buffer := min(max(s.chunkSize/len(heads), headerSize), 64<<10)
+	for i, end := range s.ends {
+		heads[i].rest, start = bufio.NewReaderSize(s.spool.Section(start, end), buffer), end
 	}
-	var r Record
-	for len(heads) > 0 {
-		h := heads[0]
-		r.Key, r.Line, r.Value = h.key(), h.line, slices.Grow(r.Value[:0], int(h.length))[:h.length]
-		if _, err := io.ReadFull(h, r.Value); err != nil {
-			return err
-		}
-		if err := do(r); err != nil {
-			return err
-		}
-		switch err := h.next(); {
-		case errors.Is(err, io.EOF):
-			heap.Pop(&heads)
-		case err != nil:
-			return err
-		default:
-			heap.Fix(&heads, 0)
-		}
-	}
-	return nil
+	return merge(heads, do)
 }
 
 // Close removes the temporary file.
@@ -114,25 +91,3 @@ func (s *Sorter) Close() {
 	s.busy.Wait()
 	s.spool.Close()
 }
-
-// A head is the next record of a spooled chunk, whose value is still to be read.
-type head struct {
-	*bufio.Reader
-	entry
-	header [headerSize]byte
-}
-
-func (h *head) next() error {
-	_, err := io.ReadFull(h, h.header[:])
-	p, be := h.header[:], binary.BigEndian
-	h.entry = entry{hi: be.Uint64(p), lo: be.Uint64(p[8:]), line: int64(be.Uint64(p[16:])), length: be.Uint32(p[24:])}
-	return err
-}
-
-type heads []*head
-
-func (h heads) Len() int           { return len(h) }
-func (h heads) Less(i, j int) bool { return h[i].before(&h[j].entry) }
-func (h heads) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *heads) Push(x any)        { *h = append(*h, x.(*head)) }
-func (h *heads) Pop() any          { *h = (*h)[:len(*h)-1]; return nil }

@@ -20,15 +20,16 @@ func TestRecordsComeBackInStableOrderAndLeaveNoFile(t *testing.T) {
 		s, want := New(dir, c.chunkSize), make([]Record, c.records)
 		for i := range want {
 			want[i] = Record{Line: int64(i), Value: bytes.Repeat([]byte{byte(i)}, rng.IntN(20))}
+			want[i].Key = [16]byte(bytes.Repeat([]byte{0xff}, 16))
 			for k := c.firstByte; k < 16; k++ {
 				want[i].Key[k] = byte(rng.IntN(5) * 51)
 			}
-			if err := s.Add(want[i]); err != nil {
+			if err := s.Add(&want[i]); err != nil {
 				t.Fatal(err)
 			}
 		}
 		slices.SortStableFunc(want, func(a, b Record) int { return bytes.Compare(a.Key[:], b.Key[:]) })
-		err := s.Each(func(got Record) error {
+		err := s.Each(func(got *Record) error {
 			if got.Key != want[0].Key || got.Line != want[0].Line || !bytes.Equal(got.Value, want[0].Value) {
 				t.Fatalf("%+v: got %v, want %v", c, got, want[0])
 			}
@@ -45,10 +46,10 @@ func TestRecordsComeBackInStableOrderAndLeaveNoFile(t *testing.T) {
 func TestAFailureToSpoolIsReported(t *testing.T) {
 	s := New(filepath.Join(t.TempDir(), "missing"), 64)
 	defer s.Close()
-	if err := s.Add(Record{}); err != nil {
+	if err := s.Add(&Record{}); err != nil {
 		t.Fatal(err)
 	}
-	if err := s.Each(func(Record) error { return nil }); !errors.Is(err, fs.ErrNotExist) {
+	if err := s.Each(func(*Record) error { return nil }); !errors.Is(err, fs.ErrNotExist) {
 		t.Errorf("got %v", err)
 	}
 }

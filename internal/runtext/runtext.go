@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/crc32c/crc32c/internal/extsort"
 	"github.com/crc32c/crc32c/internal/lines"
@@ -43,11 +44,11 @@ func Build(ctx context.Context, w *run.Writer, text io.Reader, dir string) error
 	}
 	var last extsort.Record
 	var done int64
-	return sorter.Each(func(r extsort.Record) error {
+	return sorter.Each(func(r *extsort.Record) error {
 		if r.Key == last.Key && last.Line > 0 {
 			return InputError{fmt.Errorf("line %d: the key %v is also on line %d", r.Line, run.Key(r.Key), last.Line)}
 		}
-		last = r
+		last.Key, last.Line = r.Key, r.Line
 		if done += lineLength(r.Value); done >= 1<<20 {
 			progress.Add(ctx, done)
 			if done = 0; ctx.Err() != nil {
@@ -62,9 +63,12 @@ func lineLength(value []byte) int64 { return 2*int64(run.KeySize+len(value)) + 2
 
 // Keys reads a list of keys, one to a line.
 func Keys(text io.Reader) (keys []run.Key, err error) {
-	err = scan(text, func(r extsort.Record) error {
+	err = scan(text, func(r *extsort.Record) error {
 		if len(r.Value) > 0 {
 			return InputError{fmt.Errorf("line %d: a list of keys has no values", r.Line)}
+		}
+		if len(keys) == cap(keys) { // append alone would copy each key five times
+			keys = slices.Grow(keys, len(keys))
 		}
 		keys = append(keys, r.Key)
 		return nil
@@ -73,7 +77,7 @@ func Keys(text io.Reader) (keys []run.Key, err error) {
 }
 
 // scan calls do for each record of text, with a value that the next overwrites.
-func scan(text io.Reader, do func(extsort.Record) error) error {
+func scan(text io.Reader, do func(*extsort.Record) error) error {
 	var r extsort.Record
 	s := lines.NewScanner(text, maxLine)
 	for s.Scan() {
@@ -81,7 +85,7 @@ func scan(text io.Reader, do func(extsort.Record) error) error {
 		if err := parse(&r, s.Bytes()); err != nil {
 			return InputError{fmt.Errorf("line %d: %w", r.Line, err)}
 		}
-		if err := do(r); err != nil {
+		if err := do(&r); err != nil {
 			return err
 		}
 	}
