@@ -86,6 +86,9 @@ func TestRandomMergesAgreeWithAMap(t *testing.T) {
 					deleted = append(deleted, keyOf(id))
 				}
 			}
+			if rng.IntN(3) > 0 {
+				rng.Shuffle(len(deleted), func(i, j int) { deleted[i], deleted[j] = deleted[j], deleted[i] })
+			}
 			checkMerge(t, inputs[0], inputs[1], deleted, MergeOptions{
 				Output:     Options{NoIdentity: rng.IntN(4) > 0},
 				Workers:    1 + rng.IntN(5),
@@ -112,6 +115,7 @@ func TestMergeHandlesTheExtremes(t *testing.T) {
 		"one huge among empty":     {series(0, 2, 2500, spike(2000)), series(1, 2, 2500, widthOf(0)), nil},
 		"the odd one out deleted":  {series(0, 2, 300, spike(20)), series(1, 2, 300, widthOf(0)), []Key{keyOf(20)}},
 		"widths with a whole mean": {series(0, 2, 300, widthOf(2)), series(1, 2, 300, widthOf(4)), nil},
+		"those two deleted":        {ends, odds, ends.keys()},
 		"least and greatest key":   {ends, odds, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

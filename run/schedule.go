@@ -65,9 +65,6 @@ func (opts *MergeOptions) cancellations(c *crew, p *path) ([2]bitmap, error) {
 	}
 }
 
-// deletesPerTask is about a millisecond of lookups.
-const deletesPerTask = 1024
-
 // newerWins cancels each older record that has a newer one, and every record of
 // the deleted keys. On the way it checks the order of all keys.
 func newerWins(c *crew, p *path, deleted []Key) ([2]bitmap, error) {
@@ -91,18 +88,7 @@ func newerWins(c *crew, p *path, deleted []Key) ([2]bitmap, error) {
 	if err != nil {
 		return cancelled, err
 	}
-	return cancelled, c.do((len(deleted)+deletesPerTask-1)/deletesPerTask, func(_ *worker, task int) error {
-		for k := task * deletesPerTask; k < min((task+1)*deletesPerTask, len(deleted)); k++ {
-			for side, r := range c.runs {
-				if i, found, err := r.search(&deleted[k]); err != nil {
-					return err
-				} else if found {
-					cancelled[side].set(i)
-				}
-			}
-		}
-		return nil
-	})
+	return cancelled, cancelKeys(c, cancelled, deleted)
 }
 
 // eachMatch calls do with the ordinals of each key that both inputs have in the
