@@ -76,7 +76,7 @@ func (g segment) spans(share int64, workers int) []span {
 	if workers < 2 || g.size < share/2 {
 		return nil
 	}
-	var first [lengthAt]byte
+	var first [magicAt + 1]byte
 	if _, err := io.ReadFull(&section{g, 0}, first[:]); err != nil {
 		return nil
 	}
@@ -90,7 +90,7 @@ func (g segment) spans(share int64, workers int) []span {
 	for range workers {
 		crew.Go(func() {
 			for i := claimed.Add(1) - 1; i < count; i = claimed.Add(1) - 1 {
-				spans[i] = g.findSpan(i*share, min((i+1)*share, g.size), baseOffset(first[:]))
+				spans[i] = g.findSpan(i*share, min((i+1)*share, g.size), likeness{baseOffset(first[:]), first[magicAt]})
 			}
 		})
 	}
@@ -99,10 +99,10 @@ func (g segment) spans(share int64, workers int) []span {
 }
 
 // findSpan returns the span of the batches that seem to start between from and to.
-func (g segment) findSpan(from, to, firstOffset int64) span {
+func (g segment) findSpan(from, to int64, like likeness) span {
 	for range guesses {
 		if from > 0 {
-			from = g.guess(from, min(to, from+guessReach), firstOffset)
+			from = g.guess(from, min(to, from+guessReach), like)
 		}
 		if from < 0 {
 			break
@@ -126,8 +126,8 @@ func (g segment) span(start, to int64) span {
 }
 
 // guess returns the first position between from and to that looks like the start
-// of a batch of magic 2, or -1.
-func (g segment) guess(from, to, firstOffset int64) int64 {
+// of a batch, or -1.
+func (g segment) guess(from, to int64, like likeness) int64 {
 	c := newChecker(nil, 0) // for its buffer
 	defer c.release()
 	for from < to {
@@ -137,11 +137,11 @@ func (g segment) guess(from, to, firstOffset int64) int64 {
 			break
 		}
 		for p := window[:n]; len(p) >= headerSize; p = p[1:] {
-			skip := bytes.IndexByte(p[magicAt:len(p)-headerSize+magicAt+1], 2)
+			skip := bytes.IndexByte(p[magicAt:len(p)-headerSize+magicAt+1], like.magic)
 			if skip < 0 {
 				break
 			}
-			if p = p[skip:]; looksLikeHeader(p, firstOffset) {
+			if p = p[skip:]; like.fits(p) {
 				return from + int64(n-len(p))
 			}
 		}
@@ -150,12 +150,24 @@ func (g segment) guess(from, to, firstOffset int64) int64 {
 	return -1
 }
 
-// looksLikeHeader uses the fact that a broker keeps a segment's offsets within 2^31 of each other.
-func looksLikeHeader(p []byte, firstOffset int64) bool {
+// A likeness is the offset and magic of a segment's first batch, which the others resemble.
+type likeness struct {
+	offset int64
+	magic  byte
+}
+
+// fits reports whether p seems to start with a batch. A broker keeps a segment's
+// offsets within 2^31 of each other.
+func (l likeness) fits(p []byte) bool {
 	size, err := frame(p)
+	if err != nil || size > guessReach || uint64(baseOffset(p)-l.offset) > 1<<31 {
+		return false
+	}
+	if l.magic < 2 { // the header has no more to go by, but for zeros before a number
+		return baseOffset(p) > l.offset
+	}
 	records := int32At(p, countAt)
-	return err == nil && size <= guessReach && uint64(baseOffset(p)-firstOffset) <= 1<<31 &&
-		0 < records && records <= int32At(p, deltaAt)+1
+	return 0 < records && records <= int32At(p, deltaAt)+1
 }
 
 // A section reads a segment from pos on.

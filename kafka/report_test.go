@@ -155,16 +155,21 @@ func TestGuessesNeverChangeTheReport(t *testing.T) {
 }
 
 func TestGuessesFindEveryShareOfAnIntactSegment(t *testing.T) {
-	p := kafkatest.Segment(300, 1001)
-	spans, end := inMemory(t.Context(), p).spans(50_000, 2), int64(0)
-	for _, sp := range spans {
-		if sp.start != end {
-			t.Errorf("a span starts at %d, want %d", sp.start, end)
+	for magic := range byte(3) {
+		var p []byte
+		for offset := range int64(300) {
+			p = kafkatest.Append(p, magic, offset, 1, 1001)
 		}
-		end = sp.end
-	}
-	if end != int64(len(p)) {
-		t.Errorf("%d spans end at %d of %d", len(spans), end, len(p))
+		spans, end := inMemory(t.Context(), p).spans(50_000, 2), int64(0)
+		for _, sp := range spans {
+			if sp.start != end {
+				t.Errorf("magic %d: a span starts at %d, want %d", magic, sp.start, end)
+			}
+			end = sp.end
+		}
+		if end != int64(len(p)) {
+			t.Errorf("magic %d: %d spans end at %d of %d", magic, len(spans), end, len(p))
+		}
 	}
 }
 
