@@ -113,7 +113,7 @@ func (w *Writer) directory() ([]byte, error) {
 	)
 	directory.Reset(eliasfano.NewShape(w.count+1, w.size))
 	directory.Put(0, ends[:1])
-	lengths := bufio.NewReaderSize(w.lengths.Section(0, w.lengths.Len()), 64<<10)
+	lengths := bufio.NewReaderSize(w.lengths.Section(0, w.lengths.Len()), int(min(w.lengths.Len(), 64<<10)))
 	for first := int64(0); first < w.count; first += blockKeys {
 		batch := ends[:min(blockKeys, w.count-first)]
 		for k := range batch {

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"io"
 	"os"
+	"slices"
 )
 
 // Pattern names the temporary file. Only on Windows does the name outlast the
@@ -36,6 +37,9 @@ func (s *Spool) Write(p []byte) (int, error) {
 			s.flush(p)
 			return len(p), s.err
 		}
+	}
+	if len(p) > cap(s.tail)-len(s.tail) { // double, where append would add a quarter
+		s.tail = slices.Grow(s.tail, max(len(p), min(len(s.tail), s.Memory-len(s.tail))))
 	}
 	s.tail = append(s.tail, p...)
 	return len(p), s.err
