@@ -48,9 +48,12 @@ func Merge(ctx context.Context, path string, older, newer *Run, opts MergeOption
 }
 
 // MergeBytes is Merge into memory. It overwrites buf up to its capacity, and
-// allocates if that is too little. Buf must not hold either input.
+// allocates if that is too little, or if an input lies there.
 func MergeBytes(ctx context.Context, buf []byte, older, newer *Run, opts MergeOptions) ([]byte, envelope.Receipt, error) {
 	opts.Output.Kind = Kind
+	if older.keys.Shares(buf) || newer.keys.Shares(buf) {
+		buf = nil
+	}
 	out := envelope.NewWriter(buf, opts.Output)
 	defer out.Close()
 	receipt, err := mergeInto(ctx, out, older, newer, &opts)

@@ -294,6 +294,32 @@ func TestMergeStopsWhenItsContextEnds(t *testing.T) {
 	}
 }
 
+func TestMergeIntoTheBufferOfAnInputSparesIt(t *testing.T) {
+	inBuffer, other := series(1, 2, 50, upTo(30)), series(0, 2, 50, upTo(30))
+	want := maps.Clone(inBuffer)
+	maps.Copy(want, other)
+	file := inBuffer.bytes(t, quick)
+	const at = 1000
+	end := at + len(file)
+	for _, c := range []struct {
+		from   int
+		reused bool
+	}{{at, false}, {0, false}, {end - 1, false}, {end, true}} {
+		for side := range 2 {
+			arena := make([]byte, 20_000)
+			copy(arena[at:], file)
+			runs := [2]*Run{other.run(t), other.run(t)}
+			runs[side] = must(FromBytes(arena[at:end]))
+			got, _, err := MergeBytes(t.Context(), arena[c.from:c.from], runs[0], runs[1], MergeOptions{Output: quick})
+			check(t, err)
+			want.matches(t, must(FromBytes(got)))
+			if !bytes.Equal(arena[at:end], file) || (&got[0] == &arena[c.from]) != c.reused {
+				t.Errorf("a buffer from %d: the input changed, or reuse is not %v", c.from, c.reused)
+			}
+		}
+	}
+}
+
 func TestMergeOfAClosedRunFails(t *testing.T) {
 	older, newer := series(0, 2, 5, upTo(6)).run(t), model{}.run(t)
 	check(t, newer.Close())

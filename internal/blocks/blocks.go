@@ -12,6 +12,7 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/internal/mapping"
@@ -94,6 +95,13 @@ func (s *Section) Resident() (*Section, error) {
 // Bytes returns the whole of a resident section, unverified. It is safe to read on
 // to the capacity.
 func (s *Section) Bytes() []byte { return s.data }
+
+// Shares reports whether p, up to its capacity, overlaps the memory of the source.
+func (s *Section) Shares(p []byte) bool {
+	data := s.source.Data
+	a, b := uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+	return a-b < uintptr(len(data)) || b-a < uintptr(cap(p))
+}
 
 // Fingerprint returns a digest of the section's length and CRCs. It tells sections
 // apart as far as their CRCs do, without reading them.
