@@ -67,6 +67,21 @@ func TestKafkaReadsOnlyBatchFilesInAFolder(t *testing.T) {
 	sh.prints("", "kafka", "--quiet", "data")
 }
 
+func TestKafkaChecksAPartitionThatIsLinkedFromAnotherDisk(t *testing.T) {
+	sh := newShell(t)
+	sh.needUnix()
+	segment := string(kafkatest.Segment(1, 72))
+	sh.write(segmentName("t-0", 0), segment)
+	sh.write("disk/00000000000000000000.log", segment[:71]+"?")
+	sh.must(os.Symlink(".", sh.path("disk/loop")))
+	sh.must(os.Symlink("../disk", sh.path("data/t-1")))
+	sh.must(os.Symlink("..", sh.path("data/up")))
+	got := sh.fails("data/up: link to a folder, not followed", "kafka", "--quiet", "data")
+	if !strings.HasPrefix(got.stdout, segmentName("t-1", 0)+": FAILED") || strings.Count(got.stdout, "FAILED") != 1 {
+		t.Errorf("got %q", got.stdout)
+	}
+}
+
 func TestOnlyAPartitionsLastSegmentMayHaveAZeroTail(t *testing.T) {
 	sh := newShell(t)
 	first := segmentName("t-0", 0)

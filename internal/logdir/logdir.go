@@ -2,6 +2,7 @@
 package logdir
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -9,6 +10,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -44,6 +46,8 @@ func isCheckpoint(path string) bool {
 	return ok && name != ""
 }
 
+func holdsBatches(path string) bool { return isSegment(path) || isCheckpoint(path) }
+
 // A File is a file to check, or with Err a path that could not be examined.
 type File struct {
 	Path string
@@ -77,8 +81,8 @@ func under(path string) iter.Seq[File] {
 			return
 		}
 		found := false
-		for name, err := range walk.Files(path) {
-			wanted := isSegment(name) || isCheckpoint(name)
+		for name, err := range files(path) {
+			wanted := holdsBatches(name)
 			found = found || wanted
 			if (wanted || err != nil) && !yield(File{Path: name, Err: err, listed: true}) {
 				return
@@ -86,6 +90,30 @@ func under(path string) iter.Seq[File] {
 		}
 		if !found {
 			yield(File{Path: path, Err: ErrNone})
+		}
+	}
+}
+
+// files is [walk.Files], but for a link to a folder that itself holds batches. That
+// is a partition on another disk, whose files are yielded. It is not descended, so
+// no loop is possible.
+func files(root string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for name, err := range walk.Files(root) {
+			var partition []os.DirEntry
+			if errors.Is(err, walk.ErrFolderLink) {
+				entries, errRead := os.ReadDir(name)
+				partition = slices.DeleteFunc(entries, func(e os.DirEntry) bool { return !holdsBatches(e.Name()) })
+				err = cmp.Or(errRead, err)
+			}
+			if len(partition) == 0 && !yield(name, err) {
+				return
+			}
+			for _, entry := range partition {
+				if !yield(name+"/"+entry.Name(), nil) {
+					return
+				}
+			}
 		}
 	}
 }
