@@ -126,6 +126,8 @@ func (k *checker) report(j *sumJob) {
 		k.unreadable++
 		if errors.Is(j.err, fs.ErrNotExist) && strings.TrimRight(j.Name, " \t") != j.Name {
 			j.err = fmt.Errorf("%w (blanks at the end of a line are part of the name)", cause(j.err))
+		} else if strings.Contains(j.Name, "\r") {
+			j.err = fmt.Errorf("%w (the name has a carriage return; lines must end in LF or CRLF)", cause(j.err))
 		}
 		k.fail(fileError(j.Name, j.err))
 		k.printResult(j, "FAILED open or read")

@@ -67,6 +67,18 @@ func TestBlanksAfterANameAreNamedAsTheCause(t *testing.T) {
 	}
 }
 
+func TestLinesThatEndInALoneCRAreNamedAsTheCause(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	for _, line := range []string{"e3069283  a\r", "CRC32C (a) = e3069283\r"} {
+		for _, count := range []int{2, 1000} {
+			if got := sh.pipe(strings.Repeat(line, count), "sum", "-c"); got.status != 1 || !strings.Contains(got.stderr, "LF or CRLF") {
+				t.Errorf("%d of %q: status %d, error %.100q", count, line, got.status, got.stderr)
+			}
+		}
+	}
+}
+
 func TestListsGoBothWaysWithRhash(t *testing.T) {
 	sh := newShell(t)
 	names := []string{"a", "with space", "é (1)"}
