@@ -25,8 +25,10 @@ type input struct {
 	typed   bool // at a terminal, where a bar would be in the way
 }
 
-// open opens the named file, or standard input for "-".
+// open opens the named file, or standard input for "-". No output may have been
+// created yet: a named pipe can block here for ever, so an interrupt does not wait.
 func (c *console) open(name string) (*input, error) {
+	defer c.hasOutput.Store(c.hasOutput.Swap(false))
 	file := os.Stdin
 	if name != "-" {
 		var err error
@@ -135,12 +137,12 @@ func (o *output) begin(c *console) error {
 	if o.path == "" || o.path == "-" {
 		return errors.New("-o needs the name of a file")
 	}
-	if _, err := os.Lstat(o.path); err == nil && !o.force {
+	switch info, err := os.Lstat(o.path); {
+	case err != nil:
+	case !info.Mode().IsRegular(): // publishing by rename would put a file in the place of, say, /dev/null
+		return fileError(o.path, errors.New("not a regular file, so it will not be replaced"))
+	case !o.force:
 		return o.explain(fs.ErrExist)
-	}
-	// Publishing by rename would put a file in the place of, say, /dev/null.
-	if info, err := os.Stat(o.path); err == nil && !info.Mode().IsRegular() {
-		return fileError(o.path, errors.New("not a regular file"))
 	}
 	c.hasOutput.Store(true)
 	return c.ctx.Err()

@@ -1,11 +1,13 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -30,6 +32,23 @@ func TestAStoppedSealLeavesNothing(t *testing.T) {
 		}
 		sh.holdsOnly()
 	}
+}
+
+func TestAMergeThatWaitsForItsKeysCanBeStopped(t *testing.T) {
+	sh := newShell(t)
+	sh.buildRun("r", keyA)
+	sh.must(unix.Mkfifo(sh.path("first"), 0o666))
+	sh.must(unix.Mkfifo(sh.path("stalled"), 0o666))
+	cmd := sh.command("run", "merge", "-o", "out", "--delete", "first", "--delete", "stalled", "r", "r")
+	sh.must(cmd.Start())
+	sh.must(os.WriteFile(sh.path("first"), nil, 0o666)) // returns once the command is under way
+	time.Sleep(5 * signalLag)
+	sh.must(cmd.Process.Signal(syscall.SIGTERM))
+	defer time.AfterFunc(10*time.Second, func() { _ = cmd.Process.Kill() }).Stop()
+	if err := cmd.Wait(); fmt.Sprint(err) != "signal: terminated" {
+		t.Errorf("ended with %v", err)
+	}
+	sh.lacks("out")
 }
 
 func TestAWriteThatTheSystemRefusesIsBlamedOnTheOutput(t *testing.T) {

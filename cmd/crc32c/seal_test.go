@@ -74,6 +74,7 @@ func TestSealAndUnsealLoseNothingOnBadArguments(t *testing.T) {
 	sh.sealText("a.env", "a")
 	sh.fails("precious: file already exists; --force", "seal", "-o", "precious", "a.env")
 	sh.fails("precious: file already exists; --force", "unseal", "-o", "precious", "a.env")
+	sh.fails("folder: not a regular file", "seal", "-o", "folder", "a.env") // and no advice to use --force
 	sh.fails("missing: ", "seal", "-f", "-o", "precious", "missing")
 	sh.fails("folder: ", "seal", "-f", "-o", "precious", "folder")
 	sh.fails("precious: not an envelope", "unseal", "-f", "-o", "a.env", "precious")
