@@ -43,8 +43,12 @@ func TestRunMergeEqualsABuildOfWhatRemains(t *testing.T) {
 	sh.buildRun("want", keyA+" 01\n"+keyC+" 03\n")
 	sh.write("gone", "\ufeff# in both\r\n00000000-0000-0000-0000-00000000000B\r\n")
 	sh.write("none", "")
-	sh.ok("run", "merge", "-o", "old", "--force", "--delete", "gone", "--delete", "none", "old", "new")
-	if sh.read("old") != sh.read("want") {
+	out := "old"
+	if runtime.GOOS == "windows" { // which replaces no file that is in use
+		out = "all"
+	}
+	sh.ok("run", "merge", "-o", out, "--force", "--delete", "gone", "--delete", "none", "old", "new")
+	if sh.read(out) != sh.read("want") {
 		t.Error("the files differ")
 	}
 }
