@@ -33,14 +33,15 @@ func (r *Run) Slice(i, j int64) iter.Seq2[Record, error] {
 			return
 		}
 		var b batch
-		for next := i; next < j; next += int64(len(b.keys)) {
+		for next := i; next < j; next += int64(b.count) {
 			if err := b.load(r, next, j); err != nil {
 				yield(Record{}, err)
 				return
 			}
-			for k, key := range b.keys {
-				start, end := b.bounds[k]-b.bounds[0], b.bounds[k+1]-b.bounds[0]
-				if !yield(Record{key, b.values[start:end:end]}, nil) {
+			bounds := b.group[next%groupKeys:]
+			for k := range b.count {
+				start, end := bounds[k]-bounds[0], bounds[k+1]-bounds[0]
+				if !yield(Record{b.keys[k], b.values[start:end:end]}, nil) {
 					return
 				}
 			}
@@ -48,15 +49,20 @@ func (r *Run) Slice(i, j int64) iter.Seq2[Record, error] {
 	}
 }
 
-// batchBytes is how many bytes of values an iterator copies at once, unless one is longer.
-const batchBytes = 64 << 10
+// An iterator copies firstBatch records, and then twice as many each time up to a group, as
+// many a loop stops early. A batch of several has bytesEach of values for each that it may hold.
+const (
+	firstBatch = 16
+	bytesEach  = 256
+)
 
 // A batch is a copy of a few records, so that no caller's code runs under the guard.
+// It points into none of its own arrays, which would move it to the heap.
 type batch struct {
-	keys   []Key
-	values []byte
-	bounds []int64 // of the values in the run, and of those that follow in the same group
-	group  [groupKeys + 1]int64
+	count, most int // records
+	keys        [groupKeys]Key
+	values      []byte
+	group       [groupKeys + 1]int64 // the boundaries of the group that the records are in
 }
 
 // load replaces the batch with one or more of the records in [i, j).
@@ -67,24 +73,23 @@ func (b *batch) load(r *Run, i, j int64) (err error) {
 	}
 	defer pin.Leave(&err)
 
-	if b.bounds = b.bounds[len(b.keys):]; len(b.bounds) < 2 {
-		first := i - i%groupKeys
-		group := b.group[:min(groupKeys, r.count-first)+1]
-		if err := r.loadBounds(&r.boundaries, group, first); err != nil {
+	first := i - i%groupKeys
+	if b.count == 0 || i == first {
+		if err := r.loadBounds(&r.boundaries, b.group[:min(groupKeys, r.count-first)+1], first); err != nil {
 			return err
 		}
-		b.bounds = group[i-first : min(int64(len(group)), j-first+1)]
 	}
-	n := 1
-	for n+1 < len(b.bounds) && b.bounds[n+1]-b.bounds[0] <= batchBytes {
+	b.most = min(max(2*b.most, firstBatch), groupKeys)
+	bounds, n := b.group[i-first:min(groupKeys, j-first)+1], 1
+	for n < min(b.most, len(bounds)-1) && bounds[n+1]-bounds[0] <= int64(b.most*bytesEach) {
 		n++
 	}
-	values, err := r.values.Peek(b.bounds[0], int(b.bounds[n]-b.bounds[0]))
+	values, err := r.values.Peek(bounds[0], int(bounds[n]-bounds[0]))
 	if err != nil {
 		return err
 	}
 	keys, err := r.sortedKeys(i, i+int64(n))
-	b.keys, b.values = append(b.keys[:0], keys...), append(b.values[:0], values...)
+	b.count, b.values = copy(b.keys[:], keys), append(b.values[:0], values...)
 	return err
 }
 
