@@ -74,6 +74,9 @@ func (s *Section) Size() int64 { return s.size }
 // Enter pins the source, and so all of its sections: see [mapping.Source.Enter].
 func (s *Section) Enter() (mapping.Pin, error) { return s.source.Enter() }
 
+// WillReadAll passes that hint to the source: see [mapping.Source.WillReadAll].
+func (s *Section) WillReadAll() { s.source.WillReadAll() }
+
 // Resident returns s if it is mapped or in memory, and otherwise a copy of it in
 // memory. It needs no pin.
 func (s *Section) Resident() (*Section, error) {

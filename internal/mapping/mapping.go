@@ -90,6 +90,14 @@ func (s *Source) adopt(data []byte, unmap func() error) {
 	}
 }
 
+// WillReadAll tells the system that a mapped file is to be read in full and then closed.
+// The hint cannot be taken back, and would make scattered reads of a cold file slow.
+func (s *Source) WillReadAll() {
+	if s.Name != "" && s.Reader == nil {
+		readInBulk(s.Data)
+	}
+}
+
 // Error returns err with the name of the file, if there is one.
 func (s *Source) Error(op string, err error) error {
 	if s.Name == "" {
