@@ -33,12 +33,17 @@ func Rows(r *report.Report) {
 		w := workload{s, usual, usual, 50, random}
 		r.Group("run/newer-wins/"+w.String(), func(g *report.Group) error { return m.unscheduledRow(g, w) })
 	}
+	r.Group("run/delete/0-6", m.deleteRow)
 	m = memory{}
 	for _, w := range fileWorkloads {
 		r.Group("run/file/"+w.String(), inScratch(w.fileRows))
 	}
 	for _, w := range lookupWorkloads {
 		r.Group("run/get/"+w.name+string(w.pattern), inScratch(w.lookupRows))
+	}
+	for _, w := range recordWorkloads {
+		r.Group("run/write/"+w.name, inScratch(w.writeRow))
+		r.Group("run/iterate/"+w.name, inScratch(w.iterateRows))
 	}
 	for _, s := range []shape{fixed, tiny} {
 		r.Group("run/scale/"+s.name, inScratch(s.scaleRows))
