@@ -14,6 +14,7 @@ package run
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"sync"
 
 	"github.com/crc32c/crc32c/envelope"
@@ -168,7 +169,7 @@ func (r *Run) unsorted(i int64) error {
 }
 
 func (r *Run) named(err error) error {
-	if name := r.envelope.Name(); name != "" {
+	if name := r.envelope.Name(); name != "" && !errors.As(err, new(*fs.PathError)) {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	return err

@@ -83,8 +83,8 @@ func (s *Section) Resident() (*Section, error) {
 	if s.resident {
 		return s, nil
 	}
-	if int64(int(s.size)) != s.size {
-		return nil, s.source.Error("read", fmt.Errorf("a section of %d bytes is too large for this architecture", s.size))
+	if s.source.TooLarge || int64(int(s.size)) != s.size {
+		return nil, s.source.Error("read", fmt.Errorf("%d bytes do not fit in the address space of this process", s.source.Size))
 	}
 	data, err := s.source.Fetch(make([]byte, s.size), s.start)
 	if err != nil {

@@ -6,7 +6,11 @@ import (
 	"errors"
 	"io"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/crc32c/crc32c"
@@ -66,5 +70,23 @@ func TestFingerprintsAreEqualForEqualSectionsOnly(t *testing.T) {
 	}
 	if first := of("a"); first != of("a") || first == of("b") {
 		t.Error("wrong fingerprints")
+	}
+}
+
+func TestAFileTooLargeToMapIsNotReadIntoMemory(t *testing.T) {
+	if strconv.IntSize > 32 {
+		t.Skip("needs a 32-bit address space")
+	}
+	name := filepath.Join(t.TempDir(), "sparse")
+	if err := errors.Join(os.WriteFile(name, nil, 0o600), os.Truncate(name, 4<<30)); err != nil {
+		t.Skip(err)
+	}
+	source, err := mapping.Open(name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer source.Close()
+	if _, err := New(source, 0, 1, nil, nil).Resident(); err == nil || !strings.Contains(err.Error(), "address space") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"unsafe"
 )
 
@@ -24,6 +26,10 @@ type Source struct {
 	Size   int64       // in bytes
 	Data   []byte      // the bytes, unless Reader is set; touch them only under a Pin
 	Reader io.ReaderAt // stands in where there is no mapping
+
+	// TooLarge says that the address space had no room to map the file, and so
+	// has none for a copy either.
+	TooLarge bool
 
 	closed  atomic.Bool
 	release func() error
@@ -53,8 +59,9 @@ func Open(name string) (*Source, error) {
 	}
 	s := FromReader(f, info.Size())
 	s.Name, s.release = name, f.Close
-	if size := int(s.Size); int64(size) == s.Size && size > 0 {
-		if data, unmap, err := mapFile(f, size); err == nil {
+	if s.TooLarge = s.Size > math.MaxInt; !s.TooLarge && s.Size > 0 {
+		data, unmap, err := mapFile(f, int(s.Size))
+		if s.TooLarge = errors.Is(err, syscall.ENOMEM); err == nil {
 			_ = f.Close() // the mapping outlives it, and nothing was written
 			s.adopt(data, unmap)
 		}
