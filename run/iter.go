@@ -90,7 +90,7 @@ func (b *batch) load(r *Run, i, j int64) (err error) {
 	}
 	keys, err := r.sortedKeys(i, i+int64(n))
 	b.count, b.values = copy(b.keys[:], keys), append(b.values[:0], values...)
-	return err
+	return r.keys.Uncut(err)
 }
 
 // sortedKeys returns the keys of records [i, j) in place, after checking that

@@ -21,11 +21,13 @@ func (r *Run) Get(dst []byte, key Key) (value []byte, found bool, err error) {
 	}
 	defer pin.Leave(&err)
 	i, found, err := r.search(&key)
-	if !found {
+	if value = dst; found {
+		value, err = r.appendValue(dst, i)
+	}
+	if err = r.keys.Uncut(err); err != nil {
 		return dst, false, err
 	}
-	value, err = r.appendValue(dst, i)
-	return value, err == nil, err
+	return value, found, nil
 }
 
 // Search returns the ordinal of the first record whose key is not before key, or
@@ -36,7 +38,8 @@ func (r *Run) Search(key Key) (i int64, found bool, err error) {
 		return 0, false, err
 	}
 	defer pin.Leave(&err)
-	return r.search(&key)
+	i, found, err = r.search(&key)
+	return i, found, r.keys.Uncut(err)
 }
 
 // At returns record i, counting from zero, with its value appended to dst.
@@ -54,7 +57,8 @@ func (r *Run) At(dst []byte, i int64) (record Record, err error) {
 		return Record{}, err
 	}
 	value, err := r.appendValue(dst, i)
-	return Record{*key, value}, err
+	record = Record{*key, value}
+	return record, r.keys.Uncut(err)
 }
 
 // key returns the key of record i in place. The caller holds the guard.

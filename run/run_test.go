@@ -97,6 +97,29 @@ func TestAFileCutShortWhileOpenIsAnError(t *testing.T) {
 	wantError(t, refused(t.Context(), t, other, r, MergeOptions{}), envelope.ErrFault)
 }
 
+func TestAFileCutWithinAVerifiedPageGivesNoZeros(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("needs a mapped file that can be truncated")
+	}
+	path := filepath.Join(t.TempDir(), "run")
+	series(0, 1, 10, func(int) int { return 4 }).write(t, must(Create(path, quick)))
+	r := must(Open(path))
+	defer r.Close()
+	check(t, r.Verify(t.Context()))
+	check(t, os.Truncate(path, 70))
+
+	_, _, errGet := r.Get(nil, keyOf(5))
+	_, _, errSearch := r.Search(keyOf(5))
+	_, errAt := r.At(nil, 5)
+	_, errRead := r.Envelope().Section(valuesSection).ReadAt(make([]byte, 40), 0)
+	for _, err := range []error{errGet, errSearch, errAt, errRead} {
+		wantError(t, err, envelope.ErrFault)
+	}
+	for _, err := range r.Slice(0, 1) {
+		wantError(t, err, envelope.ErrFault)
+	}
+}
+
 func TestReadsReturnNoDamagedByte(t *testing.T) {
 	for _, damaged := range []int{valuesSection, keysSection, directorySection} {
 		r := series(0, 1, 10, upTo(6)).run(t)

@@ -77,6 +77,9 @@ func (s *Section) Enter() (mapping.Pin, error) { return s.source.Enter() }
 // WillReadAll passes that hint to the source: see [mapping.Source.WillReadAll].
 func (s *Section) WillReadAll() { s.source.WillReadAll() }
 
+// Uncut ends a read of blocks that were verified earlier: see [mapping.Source.Uncut].
+func (s *Section) Uncut(err error) error { return s.source.Uncut(err) }
+
 // Resident returns s if it is mapped or in memory, and otherwise a copy of it in
 // memory. It needs no pin.
 func (s *Section) Resident() (*Section, error) {

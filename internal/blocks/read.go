@@ -17,9 +17,9 @@ func (s *Section) Read(dst []byte, off int64, width int) (err error) {
 		return s.outside(off, n)
 	case s.resident && s.allVerified(off, n):
 		byteswap.Copy(dst, s.data[off:off+n], width)
-		return nil
+		return s.Uncut(nil)
 	}
-	return s.readAndVerify(dst, off, width)
+	return s.Uncut(s.readAndVerify(dst, off, width))
 }
 
 // readAndVerify goes a step at a time, so that a block is still in cache from its

@@ -2,6 +2,7 @@ package fenced
 
 import (
 	"os"
+	"runtime"
 	"runtime/debug"
 	"unsafe"
 )
@@ -16,11 +17,9 @@ func MisplacesFault(p *byte) (wrong bool) {
 			wrong = !ok || fault.Addr()^uintptr(unsafe.Pointer(p)) >= uintptr(os.Getpagesize())
 		}
 	}()
-	touched = *p
+	runtime.KeepAlive(*p)
 	return false
 }
-
-var touched byte
 
 // MisplacesAllFaults is MisplacesFault for an unreadable page, which is true under
 // QEMU 7 for ppc64le.

@@ -31,6 +31,7 @@ type Source struct {
 	// has none for a copy either.
 	TooLarge bool
 
+	last    *byte // of Data, if it is mapped
 	closed  atomic.Bool
 	release func() error
 	pins    *sync.RWMutex // if set, release must wait until nobody uses Data
@@ -80,7 +81,7 @@ var blanked atomic.Int64
 // read. So where it can, Close instead puts unreadable pages in the file's place:
 // reads under way fault, and the addresses are given back once s is unreachable.
 func (s *Source) adopt(data []byte, unmap func() error) {
-	s.Data, s.Reader = data, nil
+	s.Data, s.Reader, s.last = data, nil, &data[len(data)-1]
 	cleanup := runtime.AddCleanup(s, func(struct{}) { _ = unmap() }, struct{}{})
 	if !canBlank() || blanked.Load() > maxBlanked {
 		s.pins = new(sync.RWMutex)
@@ -136,6 +137,16 @@ func (s *Source) Err() error {
 		return s.Error("read", fs.ErrClosed)
 	}
 	return nil
+}
+
+// Uncut returns err if it is set, and else [ErrFault] if a mapped file that did
+// not end in a zero has been cut short. The rest of the page that it now ends in
+// gives zeros and no fault, so call this after a read and under the same Pin.
+func (s *Source) Uncut(err error) error {
+	if err == nil && s.last != nil && *s.last == 0 {
+		return s.Error("read", ErrFault)
+	}
+	return err
 }
 
 // Close releases the file. Work under a Pin either finishes first, or fails.
