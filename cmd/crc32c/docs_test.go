@@ -21,7 +21,7 @@ func (sh *shell) manual(page, language string) (blocks []string) {
 	return blocks
 }
 
-func TestManualsSessionsPrintWhatTheyShow(t *testing.T) {
+func TestManualsExamplesPrintWhatTheyShow(t *testing.T) {
 	for _, page := range []string{"../README.md", "command.md", "envelope.md", "runs.md"} {
 		sh := newShell(t)
 		for _, step := range strings.Split(strings.Join(sh.manual(page, "console"), ""), "$ ")[1:] {

@@ -39,6 +39,7 @@ func rootCommand(c *console) *cobra.Command {
 	root.AddCommand(runCommand(c))
 
 	addCompletion(root)
+	addHelp(root)
 	return root
 }
 
@@ -47,6 +48,20 @@ func addCompletion(root *cobra.Command) {
 	root.InitDefaultCompletionCmd()
 	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
 		group(cmd).Example = "  source <(crc32c completion bash)"
+	}
+}
+
+// addHelp adds cobra's command, made to fail for a topic that it does not know.
+func addHelp(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	if help, _, err := root.Find([]string{"help"}); err == nil {
+		help.Example = "  crc32c help run merge"
+		help.Args = func(_ *cobra.Command, topic []string) error {
+			if cmd, rest, _ := root.Find(topic); len(rest) > 0 {
+				return usageError(cmd, fmt.Errorf("no help on %q", rest[0]))
+			}
+			return nil
+		}
 	}
 }
 

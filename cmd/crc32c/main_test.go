@@ -38,6 +38,7 @@ func TestMisuseFails(t *testing.T) {
 	sh.fails(`did you mean "sum"?`, "sun")
 	sh.fails(`extra argument "x"`, "kernels", "x")
 	sh.fails(`unknown command "tcsh"`, "completion", "tcsh")
+	sh.fails(`no help on "nope"`, "help", "run", "nope")
 	sh.fails("unknown flag: --nope (see 'crc32c --help')", "--nope")
 	if got := sh.run(); got.status != 1 || !strings.Contains(got.stderr, "Usage:") {
 		t.Errorf("no command: %+v", got)

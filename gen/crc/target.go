@@ -98,7 +98,7 @@ type target interface {
 	short(limit int)
 	// endings writes any functions that short jumps to.
 	endings()
-	// head feeds it the bytes up to an aligned row, and returns the most that it takes.
+	// head feeds the register the bytes up to an aligned row, and returns the most that it takes.
 	head() (most int)
 
 	// point sets table to an offset in some constants.
