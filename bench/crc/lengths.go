@@ -26,7 +26,7 @@ var bands = []struct {
 }{
 	{2, 1.3, []int{8, 16, 23, 51, 64, 100, 127, 128, 191, 255}},
 	{2.2, 1.1, []int{256, 383, 504, 512, 700, kib, 1400}},
-	{3.5, 1.7, []int{1434, 1536, 2 * kib, 3001, 4095}},
+	{3.5, 1.7, []int{1434, 1512, 1536, 2 * kib, 3001, 4095}},
 	{4, 2, []int{4 * kib, 6007, 8 * kib, 16*kib - 1}},
 	{5, 2.4, []int{16 * kib, 32 * kib, 50_021, 128 * kib, 512 * kib}},
 	{3.5, 1.7, []int{mib, 3_000_017, 8 * mib}},
@@ -107,7 +107,7 @@ func chainRows(r *report.Report) {
 // steps times every length up to where the paths stop changing, and reports the
 // most that one takes longer than any longer one.
 func steps(g *report.Group) error {
-	const longest, calls = 5 * kib, 200
+	const longest, calls = 6 * kib, 200
 	times := make([]time.Duration, longest+1)
 	for pass := range 15 {
 		for size := 1; size <= longest; size++ {

@@ -48,8 +48,8 @@ var Shapes = map[string]Shape{
 	},
 	"gfni": {
 		Direct: 128,
-		Middle: Loop{From: 640, Rows: 2, Ring: 6, Affine: true, Near: 768},
-		Long:   Loop{From: 4608, Rows: 2, Words: 8, Ring: 8, Affine: true, Near: 2560, Far: 4096},
+		Middle: Loop{From: 704, Rows: 2, Ring: 6, Affine: true, Near: 768},
+		Long:   Loop{From: 5376, Rows: 2, Words: 8, Ring: 8, Affine: true, Near: 2560, Far: 4096},
 	},
 
 	"crc": {

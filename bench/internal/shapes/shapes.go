@@ -62,7 +62,8 @@ func (t Trial) Build(dir, kernel, goarch, pkg string) (string, error) {
 		return "", err
 	}
 	build := exec.Command("go", "build", "-overlay", overlayPath, "-o", program, pkg)
-	build.Env = append(os.Environ(), "GOARCH="+goarch)
+	// Without cgo there is no ISA-L, after whose AVX-512 code pclmul runs at half its speed.
+	build.Env = append(os.Environ(), "GOARCH="+goarch, "CGO_ENABLED=0")
 	return program, run(build)
 }
 
