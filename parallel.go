@@ -27,6 +27,14 @@ var readBuffers = sync.Pool{New: func() any { return new([readSize]byte) }}
 // or ctx. No read is under way once it has returned. It panics if n is negative.
 func ChecksumAt(ctx context.Context, r io.ReaderAt, off, n int64) (uint32, error) {
 	checkLength("ChecksumAt", n)
+	if 0 < n && n <= readSize { // a job would cost more than the checksum
+		buf := readBuffers.Get().(*[readSize]byte)
+		defer readBuffers.Put(buf)
+		if err := readFull(ctx, r, buf[:n], off); err != nil {
+			return 0, err
+		}
+		return Checksum(buf[:n]), nil
+	}
 	sums, err := ChecksumParts(ctx, r, off, n, math.MaxInt64)
 	if len(sums) == 0 {
 		return 0, err
@@ -76,7 +84,7 @@ func (j *partsJob) work(ctx context.Context) {
 			return
 		}
 		chunk := buf[:min(readSize, j.n-pos)]
-		if err := j.read(ctx, chunk, pos); err != nil {
+		if err := readFull(ctx, j.source, chunk, j.off+pos); err != nil {
 			j.failure.CompareAndSwap(nil, new(err))
 			return
 		}
@@ -84,11 +92,11 @@ func (j *partsJob) work(ctx context.Context) {
 	}
 }
 
-func (j *partsJob) read(ctx context.Context, chunk []byte, pos int64) error {
+func readFull(ctx context.Context, r io.ReaderAt, chunk []byte, off int64) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	n, err := j.source.ReadAt(chunk, j.off+pos)
+	n, err := r.ReadAt(chunk, off)
 	switch {
 	case n == len(chunk) && (err == nil || errors.Is(err, io.EOF)):
 		return nil

@@ -52,6 +52,9 @@ func TestEOFWithTheLastBytesIsNoError(t *testing.T) {
 func TestAShortSourceIsAnErrorHoweverLongItWasSaidToBe(t *testing.T) {
 	for _, n := range []int64{101, forFourWorkers, math.MaxInt64} {
 		if _, err := ChecksumParts(t.Context(), bytes.NewReader(make([]byte, 100)), 0, n, 1); !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("parts in %d bytes of 100: got %v", n, err)
+		}
+		if _, err := ChecksumAt(t.Context(), bytes.NewReader(make([]byte, 100)), 0, n); !errors.Is(err, io.ErrUnexpectedEOF) {
 			t.Errorf("%d bytes of 100: got %v", n, err)
 		}
 	}
