@@ -3,9 +3,11 @@ package main
 import (
 	"bufio"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/crc32c/crc32c/bench/internal/shapes"
@@ -33,13 +35,16 @@ func (s subject) count(dir string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	const marksPerLength = 6
-	if len(counts) != marksPerLength*len(lengths) {
+	const marks, turns = 3, 5 // in the probe, for each length
+	if len(counts) != marks*turns*len(lengths) {
 		return "", fmt.Errorf("the trace has %d marks", len(counts))
 	}
 	var line strings.Builder
-	for i := range lengths {
-		ours, theirs := counts[marksPerLength*i+3], counts[marksPerLength*i+4]
+	for ofLength := range slices.Chunk(counts, marks*turns) {
+		ours, theirs := math.MaxInt, math.MaxInt
+		for turn := range slices.Chunk(ofLength, marks) {
+			ours, theirs = min(ours, turn[0]), min(theirs, turn[1])
+		}
 		fmt.Fprintf(&line, "%12s%s", fmt.Sprint(ours, " / ", theirs), verdict(ours <= theirs))
 	}
 	return line.String(), nil

@@ -43,9 +43,9 @@ func main() {
 		if passed++; err != nil {
 			passed, failed, verdict = passed-1, failed+1, "FAIL: "+err.Error()
 		}
-		fmt.Printf("%-26s %-9s %-24s %4.0f s  %s\n", name, chosen, ran, time.Since(start).Seconds(), verdict)
+		fmt.Printf("%-28s %-9s %-24s %4.0f s  %s\n", name, chosen, ran, time.Since(start).Seconds(), verdict)
 	}
-	fmt.Printf("%-26s %-9s %s\n", "CPU model", "chosen", "kernels run")
+	fmt.Printf("%-28s %-9s %s\n", "CPU model", "chosen", "kernels run")
 	for _, m := range models {
 		row(m.name, m.test)
 	}

@@ -27,7 +27,7 @@ func main() {
 			log.Fatal(err)
 		}
 		p := make([]byte, n)
-		for range 2 { // the second turn is counted
+		for range 5 { // the shortest turn counts, as the scheduler may cut into one
 			mark()
 			ours := crc32c.Checksum(p)
 			mark()
