@@ -22,6 +22,11 @@ func At(base Operand, offset int) Operand {
 	return Operand(fmt.Sprintf("%d(%s)", offset, base))
 }
 
+// Indexed returns the x86 memory at base + index·scale + offset.
+func Indexed(base, index Operand, scale, offset int) Operand {
+	return At(base, offset) + Operand(fmt.Sprintf("(%s*%d)", index, scale))
+}
+
 // A File is an assembly file under construction. Its methods panic on a mistake.
 type File struct {
 	// Check, if set, vets each instruction before it is written.

@@ -91,7 +91,7 @@ func (t *amd64) advance(n int) {
 
 func (t *amd64) lookAhead(near, far int) {
 	// Cold input often misses the TLB too. This starts the walk for its last page.
-	t.Op("PREFETCHT0", asm.At(t.ptr, -1)+"("+t.length+"*1)")
+	t.Op("PREFETCHT0", asm.Indexed(t.ptr, t.length, 1, -1))
 	t.near, t.ahead = near, ""
 	if far == 0 {
 		return
@@ -118,7 +118,7 @@ func (t *amd64) words(crc operand, offset, n int, fresh bool) {
 func (t *amd64) shiftAdd(crc operand) {
 	for i := range 4 {
 		t.Op("MOVBLZX", []operand{"AL", "AH"}[i%2], "CX")
-		t.Op("XORL", asm.At(t.table, 1024*i)+"(CX*4)", crc)
+		t.Op("XORL", asm.Indexed(t.table, "CX", 4, 1024*i), crc)
 		if i == 1 {
 			t.Op("SHRL", "$16", t.crc)
 		}
@@ -142,7 +142,7 @@ func (t *amd64) short(limit int) {
 		}
 	}
 	t.Op("LEAQ", "endings<>(SB)", "CX")
-	t.Op("MOVQ", "0(CX)("+t.length+"*8)", "CX")
+	t.Op("MOVQ", asm.Indexed("CX", t.length, 8, 0), "CX")
 	t.Op("JMP", "CX")
 }
 

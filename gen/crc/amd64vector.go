@@ -83,7 +83,7 @@ func (t *amd64) factors(offset, _ int) []operand { return []operand{asm.At(t.tab
 func (t *amd64) load(dst []operand, offset int) {
 	t.move(dst[0], asm.At(t.ptr, offset))
 	if t.toCopy != "" {
-		t.Op("VMOVNTDQ", dst[0], asm.At(t.ptr, offset)+"("+t.toCopy+"*1)")
+		t.Op("VMOVNTDQ", dst[0], asm.Indexed(t.ptr, t.toCopy, 1, offset))
 	}
 }
 

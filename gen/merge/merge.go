@@ -2,11 +2,7 @@
 // for amd64. A loop does what its twin in Go does, which is where it is explained.
 package merge
 
-import (
-	"fmt"
-
-	"github.com/crc32c/crc32c/gen/asm"
-)
+import "github.com/crc32c/crc32c/gen/asm"
 
 type op = asm.Operand
 
@@ -42,11 +38,6 @@ func (f file) table(name string, entry func(i int) int) op {
 		words[i/8] |= uint64(entry(i)) << (i % 8 * 8)
 	}
 	return f.Data(name, words, 0)
-}
-
-// indexed returns the memory at base + index·scale + offset.
-func indexed(base, index op, scale, offset int) op {
-	return asm.At(base, offset) + op(fmt.Sprintf("(%s*%d)", index, scale))
 }
 
 // Prefetch returns the function of package prefetch.

@@ -155,7 +155,7 @@ func (k *kernel) logic(table int, x, y, z asm.Operand) asm.Operand {
 // message returns the memory that lies some bytes ahead of the offset in a lane's message.
 func (k *kernel) message(lane, ahead int) asm.Operand {
 	k.Op("MOVQ", asm.At(messages, 8*lane), pointer)
-	return asm.At(pointer, ahead) + "(" + offset + "*1)"
+	return asm.Indexed(pointer, offset, 1, ahead)
 }
 
 // loadSteps returns 48 steps that load a chunk of each message into a row, and
