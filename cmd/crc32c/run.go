@@ -28,23 +28,8 @@ func runCommand(c *console) *cobra.Command {
 	return cmd
 }
 
-// A runOutput is the flags of a command that writes a run.
-type runOutput struct {
-	output
-	noIdentity bool
-}
-
-func (o *runOutput) addFlags(cmd *cobra.Command) {
-	o.output.addFlags(cmd, true)
-	cmd.Flags().BoolVar(&o.noIdentity, "no-identity", false, "leave out the identity, and keep only the CRCs")
-}
-
-func (o *runOutput) options() run.Options {
-	return run.Options{Replace: o.force, NoIdentity: o.noIdentity}
-}
-
 func runBuildCommand(c *console) *cobra.Command {
-	var out runOutput
+	var out sealedOutput
 	cmd := &cobra.Command{
 		Use:   "build -o OUT [FILE]",
 		Short: "Make a run from lines of text",
@@ -63,7 +48,7 @@ temporary space beside OUT. The run's directory takes about 2 bytes a record mor
 	return cmd
 }
 
-func buildRun(c *console, name string, out runOutput) error {
+func buildRun(c *console, name string, out sealedOutput) error {
 	in, err := c.open(name)
 	if err != nil {
 		return err
@@ -74,11 +59,7 @@ func buildRun(c *console, name string, out runOutput) error {
 	if err := out.begin(c); err != nil {
 		return err
 	}
-	options := out.options()
-	if in.regular {
-		options.Perm = permissionsLike(in.file.Stat())
-	}
-	w, err := run.Create(out.path, options)
+	w, err := run.Create(out.path, out.optionsFor(in))
 	if err != nil {
 		return out.explain(err)
 	}
@@ -149,7 +130,7 @@ func runGetCommand(c *console) *cobra.Command {
 
 func runMergeCommand(c *console) *cobra.Command {
 	var (
-		out     runOutput
+		out     sealedOutput
 		deletes []string
 	)
 	cmd := &cobra.Command{
@@ -167,7 +148,7 @@ Every block is verified as it is used. Prints the new run's identity and name.`,
 	return cmd
 }
 
-func mergeRuns(c *console, names, deletes []string, out runOutput) error {
+func mergeRuns(c *console, names, deletes []string, out sealedOutput) error {
 	if err := out.begin(c); err != nil {
 		return err
 	}

@@ -10,10 +10,7 @@ import (
 )
 
 func sealCommand(c *console) *cobra.Command {
-	var (
-		out     output
-		options envelope.Options
-	)
+	var out sealedOutput
 	cmd := &cobra.Command{
 		Use:   "seal -o OUT [FILE]",
 		Short: "Wrap a file or standard input in an envelope",
@@ -24,15 +21,14 @@ Prints the envelope's identity and name.`,
   pg_dump shop | crc32c seal -o shop.env`,
 		Args: operands(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return seal(c, append(args, "-")[0], out, options)
+			return seal(c, append(args, "-")[0], out)
 		},
 	}
-	out.addFlags(cmd, true)
-	cmd.Flags().BoolVar(&options.NoIdentity, "no-identity", false, "leave out the identity, and keep only the CRCs")
+	out.addFlags(cmd)
 	return cmd
 }
 
-func seal(c *console, name string, out output, options envelope.Options) error {
+func seal(c *console, name string, out sealedOutput) error {
 	in, err := c.open(name)
 	if err != nil {
 		return err
@@ -41,11 +37,7 @@ func seal(c *console, name string, out output, options envelope.Options) error {
 	if err := out.begin(c); err != nil {
 		return err
 	}
-	options.Replace = out.force
-	if in.regular {
-		options.Perm = permissionsLike(in.file.Stat())
-	}
-	w, err := envelope.Create(out.path, options)
+	w, err := envelope.Create(out.path, out.optionsFor(in))
 	if err != nil {
 		return out.explain(err)
 	}
@@ -62,6 +54,30 @@ func seal(c *console, name string, out output, options envelope.Options) error {
 	}
 	c.printReceipt(out.path, receipt)
 	return nil
+}
+
+// A sealedOutput is the flags of a command that writes an envelope or a run.
+type sealedOutput struct {
+	output
+	noIdentity bool
+}
+
+func (o *sealedOutput) addFlags(cmd *cobra.Command) {
+	o.output.addFlags(cmd, true)
+	cmd.Flags().BoolVar(&o.noIdentity, "no-identity", false, "leave out the identity, and keep only the CRCs")
+}
+
+func (o *sealedOutput) options() envelope.Options {
+	return envelope.Options{Replace: o.force, NoIdentity: o.noIdentity}
+}
+
+// optionsFor is options for a file that is made from in.
+func (o *sealedOutput) optionsFor(in *input) envelope.Options {
+	options := o.options()
+	if in.regular {
+		options.Perm = permissionsLike(in.file.Stat())
+	}
+	return options
 }
 
 // printReceipt prints the identity of a new envelope, if it has one.
