@@ -12,7 +12,7 @@ import (
 type Access struct{ limit durable.Access }
 
 // AccessOf returns the Access of f, which is zero unless f is a regular file or a
-// disk. If the system will not tell, it keeps everybody out.
+// device. If the system will not tell, it keeps everybody out.
 func AccessOf(f *os.File) Access { return Access{durable.AccessOf(f)} }
 
 // Access returns the Access of the envelope's file, which is zero unless it came from [Open].

@@ -26,7 +26,7 @@ type audience struct {
 const notOwner fs.FileMode = 0o077
 
 // AccessOf returns the Access of f, which is zero unless f is a regular file or a
-// disk. If the system will not tell, it denies everything.
+// device. If the system will not tell, it denies everything.
 func AccessOf(f *os.File) Access {
 	info, err := f.Stat()
 	if err != nil {
@@ -38,7 +38,9 @@ func AccessOf(f *os.File) Access {
 func newAccess(info fs.FileInfo, acl string) Access {
 	const aclHeader, aclEntry, permissionsAt = 4, 8, 2
 	mode := info.Mode()
-	if !mode.IsRegular() && mode.Type() != fs.ModeDevice { // a pipe's mode, say, tells nothing of its bytes
+	// A disk is a character device on FreeBSD and macOS, as a tape is everywhere.
+	// The mode of a pipe or a socket tells nothing of its bytes.
+	if !mode.IsRegular() && mode&fs.ModeDevice == 0 {
 		return Access{}
 	}
 	everybody := mode & (mode >> 3) & 0o7

@@ -62,10 +62,16 @@ type withMode struct {
 
 func (w withMode) Mode() fs.FileMode { return w.mode }
 
-func TestADiskKeepsItsAccessButAPipeOrATerminalHasNone(t *testing.T) {
+func TestADeviceKeepsItsAccessButAPipeHasNone(t *testing.T) {
 	info, err := os.Stat(t.TempDir())
 	must(t, err)
-	for kind, want := range map[fs.FileMode]fs.FileMode{0: 0o077, fs.ModeDevice: 0o077, fs.ModeNamedPipe: 0, fs.ModeDevice | fs.ModeCharDevice: 0} {
+	for kind, want := range map[fs.FileMode]fs.FileMode{
+		0:                                 0o077,
+		fs.ModeDevice:                     0o077,
+		fs.ModeDevice | fs.ModeCharDevice: 0o077,
+		fs.ModeNamedPipe:                  0,
+		fs.ModeSocket:                     0,
+	} {
 		if got := newAccess(withMode{info, kind | 0o660}, "").deniedToAny; got != want {
 			t.Errorf("%v: denies %v, want %v", kind, got, want)
 		}
