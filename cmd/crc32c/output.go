@@ -22,8 +22,15 @@ func (o *output) addFlags(cmd *cobra.Command, required bool) {
 	cmd.Flags().StringVarP(&o.path, "output", "o", "", "write to `FILE`")
 	cmd.Flags().BoolVarP(&o.force, "force", "f", false, "replace the output file if it exists")
 	if required {
-		cobra.CheckErr(cmd.MarkFlagRequired("output"))
+		cmd.PreRunE = requireOutput
 	}
+}
+
+func requireOutput(cmd *cobra.Command, _ []string) error {
+	if cmd.Flags().Changed("output") {
+		return nil
+	}
+	return fmt.Errorf("name the file to write with -o; usage: %s", cmd.UseLine())
 }
 
 // begin is called before the file is created. It refuses an existing one without

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io/fs"
+	"os"
 
 	"github.com/spf13/cobra"
 
@@ -19,8 +20,8 @@ func sealCommand(c *console) *cobra.Command {
 SHA-256 identity. OUT appears only once it is complete and on disk.
 Prints the envelope's identity and name, for verify -c.
 
-A pipe does not tell whether its writer failed, so what a failed one wrote is
-sealed as good. Seal it under a new name, and rename that only on success.`,
+A pipe that holds nothing replaces nothing. But a pipe does not tell whether its
+writer failed half way, so seal under a new name, and rename that on success.`,
 		Example: `  crc32c seal -o backup.env backup.tar >> receipts.txt
   set -o pipefail
   pg_dump shop | crc32c seal --force -o shop.new && mv shop.new shop.env`,
@@ -47,10 +48,16 @@ func seal(c *console, name string, out sealedOutput) error {
 		return out.explain(err)
 	}
 	defer w.Close()
-	if _, err := w.ReadFrom(in); isWriteError(err) {
+	size, err := w.ReadFrom(in)
+	switch {
+	case isWriteError(err):
 		return out.explain(err)
-	} else if err != nil {
+	case err != nil:
 		return fileError(name, err)
+	case size == 0:
+		if err := out.checkEmptyInput(in); err != nil {
+			return err
+		}
 	}
 	if err := c.ctx.Err(); err != nil {
 		return err
@@ -83,6 +90,19 @@ func (o *sealedOutput) optionsFor(in *input.File) envelope.Options {
 	options := o.options()
 	options.Access = envelope.AccessOf(in.OS())
 	return options
+}
+
+// checkEmptyInput is to be called before sealing, if in turned out to hold nothing.
+// Only a regular file is known to be empty on purpose. A pipe looks the same when its
+// writer has failed, and so does a closed standard input, so those replace nothing.
+func (o *sealedOutput) checkEmptyInput(in *input.File) error {
+	if in.Type().IsRegular() {
+		return nil
+	}
+	if _, err := os.Lstat(o.path); errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return fileError(o.path, errors.New("not replaced, as the input held nothing and its writer may have failed; if it is meant to be empty, pass an empty file"))
 }
 
 // isWriteError reports whether an error from copying is that of the output.

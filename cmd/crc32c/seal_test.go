@@ -88,6 +88,29 @@ func TestSealAndUnsealLoseNothingOnBadArguments(t *testing.T) {
 	}
 }
 
+func TestAPipeThatHoldsNothingReplacesNothing(t *testing.T) {
+	sh := newShell(t)
+	sh.sealText("backup", hello)
+	for _, script := range []string{"false | crc32c seal --force -o backup", "crc32c seal --force -o backup <&-"} {
+		got := sh.script(script)
+		if got.status != 1 || !strings.Contains(got.stderr, "backup: not replaced, as the input held nothing") {
+			t.Errorf("%s: got %+v", script, got)
+		}
+		sh.prints(hello, "unseal", "backup")
+	}
+	sh.holdsOnly("backup")
+
+	sh.write("empty", "")
+	sh.ok("seal", "--force", "-o", "backup", "empty")
+	sh.prints("", "unseal", "backup")
+}
+
+func TestAMissingOutputIsAskedForInPlainWords(t *testing.T) {
+	sh := newShell(t)
+	sh.fails("name the file to write with -o; usage: crc32c seal -o OUT [FILE]", "seal", "in")
+	sh.fails("name the file to write with -o; usage: crc32c repair -o OUT FILE", "repair", "in")
+}
+
 func TestAPrivateFileStaysPrivateThroughAnEnvelope(t *testing.T) {
 	if runtime.GOOS == "windows" {
 		t.Skip("Windows has no mode bits")
