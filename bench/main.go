@@ -1,10 +1,11 @@
 // Bench prints the speed report: each row is our code and a peer, checked for
-// equal results and then timed in turn, with the ratio beside its target.
+// equal results and then timed in turn, with the ratio beside its floor.
 //
 //	go run -C bench . [-check] [-rows REGEXP] [-markdown FILE]
 package main
 
 import (
+	_ "embed"
 	"encoding/json"
 	"flag"
 	"fmt"
@@ -24,6 +25,9 @@ import (
 	"github.com/crc32c/crc32c/bench/run"
 )
 
+//go:embed floors.tsv
+var floors string
+
 // suites lists the parts of the report in order. Each may start more tables.
 var suites = []struct {
 	table string
@@ -37,7 +41,7 @@ var suites = []struct {
 
 func main() {
 	r := report.Report{Out: os.Stdout, Picked: new(regexp.Regexp)}
-	check := flag.Bool("check", false, "exit with status 1 if a row misses its target")
+	check := flag.Bool("check", false, "exit with status 1 if a row misses its floor")
 	flag.TextVar(r.Picked, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.BoolVar(&r.List, "list", false, "print the rows' names, and run none")
 	flag.IntVar(&r.Cores, "cores", 0, "run only the rows in which our side has `n` cores")
@@ -54,6 +58,9 @@ func main() {
 		flag.Usage()
 		os.Exit(2)
 	}
+	var err error
+	r.Floors, err = report.ParseFloors(floors, report.HostFamily())
+	must(err)
 
 	machine := fmt.Sprintf("%s (family %d), %s %s/%s, kernel %s", cpuid.CPU.BrandName, cpuid.CPU.Family,
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, crc32c.Kernel())

@@ -62,8 +62,8 @@ func checkMany(b bed) error {
 		return err
 	}
 	row := report.Row{Job: "sum -c -r of 100,000 tiny files", Peer: "sum -r", Check: t.findsEveryFile, Ours: b.Job(t.check...), Theirs: b.Job(t.sum...)}
-	b.Compare(row.On(report.OneCore, report.Target{}))
-	b.Compare(row.On(report.TwoEach, report.Times(1/checkSlowdown)))
+	b.Compare(row.On(report.OneCore))
+	b.Compare(row.On(report.TwoEach))
 	return nil
 }
 

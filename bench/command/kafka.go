@@ -65,8 +65,8 @@ func scanSegment(b bed, words string, batchSize int) error {
 			return errors.Join(errOurs, errTheirs, report.Equal(fmt.Sprintln(ours), theirs))
 		},
 	}
-	b.Compare(row.On(report.OneCore, report.Target{}))
-	b.Compare(row.On(report.TwoCores, report.Times(2)))
+	b.Compare(row.On(report.OneCore))
+	b.Compare(row.On(report.TwoCores))
 	return b.kafkaMemory("1 GiB in batches of "+words, "segment")
 }
 
@@ -142,7 +142,7 @@ func checkFolders(b bed) error {
 			return err
 		}
 
-		compare := func(dir, words string, target report.Target) {
+		compare := func(dir, words string) {
 			path := folder.name + "/" + dir
 			row := report.Row{
 				Job: "crc32c kafka, " + folder.words + words, Peer: "crc32c 0.1.0", Bytes: bytes,
@@ -153,11 +153,11 @@ func checkFolders(b bed) error {
 					return errors.Join(errOurs, errTheirs, report.Equal(ours, theirs))
 				},
 			}
-			b.Compare(row.On(report.OneCore, target))
-			b.Compare(row.On(report.TwoEach, target))
+			b.Compare(row.On(report.OneCore))
+			b.Compare(row.On(report.TwoEach))
 		}
-		compare("bare", "", report.Times(0.91)) // within a tenth of its time
-		compare("indexed", ", with indexes and snapshots that 0.1.0 does not read", report.Target{})
+		compare("bare", "")
+		compare("indexed", ", with indexes and snapshots that 0.1.0 does not read")
 		if err := b.kafkaMemory(folder.words+", with indexes", folder.name+"/indexed"); err != nil {
 			return err
 		}

@@ -15,12 +15,8 @@ import (
 // kafkaBatchRows times the calls for one batch.
 func kafkaBatchRows(r *report.Report) {
 	for _, size := range batchSizes {
-		target := report.Times(2)
-		if size.bytes == 72 { // both sides check the header, which costs as much as the CRC
-			target = report.Times(1.6)
-		}
-		r.Group("kafka/verify/"+size.name, inMemory("kafka.Verify, batches of "+size.words, size.bytes, target, verifyOurs, verifyPlain))
-		r.Group("kafka/stamp/"+size.name, inMemory("kafka.Stamp, batches of "+size.words, size.bytes, target, stampOurs, stampPlain))
+		r.Group("kafka/verify/"+size.name, inMemory("kafka.Verify, batches of "+size.words, size.bytes, verifyOurs, verifyPlain))
+		r.Group("kafka/stamp/"+size.name, inMemory("kafka.Stamp, batches of "+size.words, size.bytes, stampOurs, stampPlain))
 	}
 }
 
@@ -28,7 +24,7 @@ func kafkaBatchRows(r *report.Report) {
 type pass func(batches [][]byte) error
 
 // inMemory times a pass over 256 KiB of batches, or over one that is larger.
-func inMemory(job string, batchSize int, target report.Target, ours, theirs pass) func(*report.Group) error {
+func inMemory(job string, batchSize int, ours, theirs pass) func(*report.Group) error {
 	return func(g *report.Group) error {
 		segment := kafkatest.Segment(max(256<<10/batchSize, 1), batchSize)
 		intact := bytes.Clone(segment)
@@ -41,7 +37,7 @@ func inMemory(job string, batchSize int, target report.Target, ours, theirs pass
 			return passes && (side(batches) != nil) != bytes.Equal(segment, intact)
 		}
 		g.Compare(report.Row{
-			Job: job, Peer: "hash/crc32", Bytes: int64(len(segment)), Target: target,
+			Job: job, Peer: "hash/crc32", Bytes: int64(len(segment)),
 			Ours:   report.Repeat(func() error { return ours(batches) }),
 			Theirs: report.Repeat(func() error { return theirs(batches) }),
 			Check: func() error {

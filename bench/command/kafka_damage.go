@@ -136,7 +136,7 @@ func salvageSegment(b bed) error {
 			return errors.Join(errSalvage, err, report.Equal(batches, size/batchSize-4))
 		},
 	}
-	b.Compare(row.On(report.OneCore, report.Target{}))
-	b.Compare(row.On(report.TwoCores, report.Target{}))
+	b.Compare(row.On(report.OneCore))
+	b.Compare(row.On(report.TwoCores))
 	return errors.Join(reset(), b.kafkaMemory("salvage", "--salvage", "out", name))
 }

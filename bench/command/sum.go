@@ -14,7 +14,6 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/crc32c/crc32c/bench/internal/proc"
 	"github.com/crc32c/crc32c/bench/report"
@@ -76,7 +75,7 @@ func (b bed) limitMemory(args ...string) error {
 }
 
 // againstRhash has both programs sum the same arguments. rhash has one thread.
-func (b bed) againstRhash(job string, bytes int64, oneCore, twoCores float64, args ...string) error {
+func (b bed) againstRhash(job string, bytes int64, args ...string) error {
 	if !proc.Installed("rhash") {
 		b.Skip("rhash is not installed")
 		return nil
@@ -90,8 +89,8 @@ func (b bed) againstRhash(job string, bytes int64, oneCore, twoCores float64, ar
 			return errors.Join(errOurs, errTheirs, report.Equal(sortLines(got), sortLines(want)))
 		},
 	}
-	b.Compare(row.On(report.OneCore, report.Times(oneCore)))
-	b.Compare(row.On(report.TwoCores, report.Times(twoCores)))
+	b.Compare(row.On(report.OneCore))
+	b.Compare(row.On(report.TwoCores))
 	return b.limitMemory(ours[1:]...)
 }
 
@@ -125,10 +124,10 @@ func sumLarge(b bed) error {
 				return errors.Join(err, report.Equal(got, fmt.Sprintf("%x  large\n", others[name].Sum(nil))))
 			},
 		}
-		b.Compare(row.On(report.OneCore, report.Times(0.5)))
-		b.Compare(row.On(report.TwoEach, report.Times(0.5)))
+		b.Compare(row.On(report.OneCore))
+		b.Compare(row.On(report.TwoEach))
 	}
-	return b.againstRhash("sum of a cached 1 GiB file", gib, 1.75, 3.5, "large")
+	return b.againstRhash("sum of a cached 1 GiB file", gib, "large")
 }
 
 func sumMany(b bed) error {
@@ -143,7 +142,7 @@ func sumMany(b bed) error {
 			return err
 		}
 	}
-	return b.againstRhash("sum -r of 20,000 cached files of 4 KiB", files*size, 1, 1.8, "-r", "many")
+	return b.againstRhash("sum -r of 20,000 cached files of 4 KiB", files*size, "-r", "many")
 }
 
 func sumTiny(b bed) error {
@@ -152,7 +151,7 @@ func sumTiny(b bed) error {
 		return nil
 	}
 	b.Compare(report.Row{
-		Job: "sum of a 9-byte file", Peer: "cksum", Cores: report.TwoCores, Target: report.Within(3 * time.Millisecond),
+		Job: "sum of a 9-byte file", Peer: "cksum", Cores: report.TwoCores,
 		Ours: b.Job(b.crc32c, "sum", "tiny"), Theirs: b.Job("cksum", "tiny"),
 		Check: func() error { // cksum's is another CRC, so ours is held to the published value
 			errWrite := os.WriteFile(b.Path("tiny"), []byte("123456789"), 0o666)

@@ -15,15 +15,11 @@ func (s suite) chunks() {
 	for _, size := range []int{64, 100, 256, 512, 777, kib, 2001, 4 * kib, 9001, 16 * kib} {
 		for _, align := range []int{0, 13} {
 			s.Group(fmt.Sprintf("crc/chunks/size=%d/align=%d", size, align), func(g *report.Group) error {
-				// Long chunks take the same loop on both sides, so level is within the noise.
-				p, target := smallArena()[align:][:64*kib], report.Times(0.95)
-				if size <= kib {
-					target = report.OnZen5(1.1, 1)
-				}
+				p := smallArena()[align:][:64*kib]
 				job := fmt.Sprintf("`AppendChunks` of %s, by %s", placed(len(p), align), bytesInWords(size))
-				g.Compare(chunksRow(job, p, size, "a loop of Checksum", ourChunkLoop, target))
+				g.Compare(chunksRow(job, p, size, "a loop of Checksum", ourChunkLoop))
 				if size == 512 {
-					g.Compare(chunksRow(job, p, size, "a loop of "+Std, stdChunkLoop, report.OnZen5(3, 1.5)))
+					g.Compare(chunksRow(job, p, size, "a loop of "+Std, stdChunkLoop))
 				}
 				return nil
 			})
@@ -34,7 +30,7 @@ func (s suite) chunks() {
 // A chunker has the signature of AppendChunks.
 type chunker func(dst []uint32, p []byte, size int) []uint32
 
-func chunksRow(job string, p []byte, size int, peer string, theirs chunker, target report.Target) report.Row {
+func chunksRow(job string, p []byte, size int, peer string, theirs chunker) report.Row {
 	sums := make([]uint32, 0, len(p)/size+1)
 	side := func(appendChunks chunker) func(int) error {
 		return func(n int) error {
@@ -45,7 +41,7 @@ func chunksRow(job string, p []byte, size int, peer string, theirs chunker, targ
 		}
 	}
 	return report.Row{
-		Job: job, Peer: peer, Bytes: int64(len(p)), Target: target, Ours: side(crc32c.AppendChunks), Theirs: side(theirs),
+		Job: job, Peer: peer, Bytes: int64(len(p)), Ours: side(crc32c.AppendChunks), Theirs: side(theirs),
 		Check: func() error {
 			if !slices.Equal(crc32c.AppendChunks(nil, p, size), theirs(nil, p, size)) {
 				return errors.New("the checksums differ")
@@ -77,18 +73,13 @@ func (s suite) copies() {
 				continue
 			}
 			s.Group(fmt.Sprintf("crc/copy/size=%d/align=%d", size, align), func(g *report.Group) error {
-				arena, target := smallArena, report.Target{}
-				switch {
-				case size > 64*mib:
-					arena, target = s.large, report.Times(0.8)
-				case size >= 4*mib:
+				arena := smallArena
+				if size >= 4*mib {
 					arena = s.large
-				case size >= 4*kib:
-					target = report.OnZen5(0.7, 0.4)
 				}
 				from, to := arena(), arena()[len(arena())/2/page*page:]
 				row := copyRow(to[3*align:][:size], from[align:][:size])
-				row.Job, row.Target = "`Copy` of "+placed(size, align), target
+				row.Job = "`Copy` of " + placed(size, align)
 				g.Compare(row)
 				return nil
 			})

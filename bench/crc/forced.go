@@ -22,25 +22,16 @@ func (s suite) force(kernel string) {
 	if portable {
 		env, peer = append(env, "GODEBUG=cpu.all=off"), Std+" slice-by-8"
 	}
-	add := func(name string, floor float64, build func() *workload) {
+	add := func(name string, build func() *workload) {
 		s.GroupWith(env, fmt.Sprintf("kernel/%s/%s", kernel, name), func(g *report.Group) error {
 			w := build()
 			w.job = fmt.Sprintf("`%s`: %s", kernel, w.job)
-			g.Compare(w.row(ourSum, peer, stdSum, report.Times(floor)))
+			g.Compare(w.row(ourSum, peer, stdSum))
 			return nil
 		})
 	}
 	for _, size := range []int{1, 8, 31, 64, 65, 100, 127, 128, 255, 383, 504, kib, 1536, 3583, 3584, 8 * kib, 64 * kib, mib} {
-		floor := 1.0
-		switch {
-		case portable && size >= mib:
-			floor = 5
-		case portable && size >= 64*kib:
-			floor = 4.5 // its last 209 words are a fixed cost
-		case portable && size >= 8*kib:
-			floor = 2
-		}
-		add(fmt.Sprint("size=", size), floor, func() *workload { return hot(smallArena(), size, 0) })
+		add(fmt.Sprint("size=", size), func() *workload { return hot(smallArena(), size, 0) })
 	}
-	add("size=1..512", 1, func() *workload { return mixed(smallArena(), 1, 512) })
+	add("size=1..512", func() *workload { return mixed(smallArena(), 1, 512) })
 }

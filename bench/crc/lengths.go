@@ -3,7 +3,6 @@ package crc
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -17,22 +16,12 @@ const (
 	ISAL = "ISA-L"
 )
 
-// bands gives the floors on Zen 5, and the lengths that are timed: each band's
-// ends, and round and odd lengths between them.
-var bands = []struct {
-	std, isal float64
-	sizes     []int
-}{
-	{2, 1.3, []int{8, 16, 23, 51}},
-	{2, 1.15, []int{64, 65, 100, 127, 128, 191, 255, 256, 383, 504, 512, 700, kib, 1400}},
-	{3.3, 1.7, []int{1434, 1512, 1536, 2 * kib, 3001, 4095}},
-	{4, 2, []int{4 * kib, 6007, 8 * kib, 16*kib - 1}},
-	{5, 2.4, []int{16 * kib, 32 * kib, 50_021, 128 * kib, 512 * kib}},
-	{3.5, 1.7, []int{mib, 3_000_017, 8 * mib}},
+// Sizes are the lengths of the crc/size rows: round ones, odd ones, and those at which a path ends.
+var Sizes = []int{
+	8, 16, 23, 51, 64, 65, 100, 127, 128, 191, 255, 256, 383, 504, 512, 700, kib, 1400, 1434, 1512, 1536,
+	2 * kib, 3001, 4095, 4 * kib, 6007, 8 * kib, 16*kib - 1, 16 * kib, 32 * kib, 50_021, 128 * kib, 512 * kib,
+	mib, 3_000_017, 8 * mib,
 }
-
-// Sizes replaces the lengths of the bands, if it is set.
-var Sizes []int
 
 // A suite adds rows to a report.
 type suite struct {
@@ -69,12 +58,12 @@ func Rows(r *report.Report) {
 }
 
 // againstBoth adds a group that sets Checksum beside hash/crc32 and beside ISA-L.
-func (s suite) againstBoth(name string, build func() *workload, std, isal report.Target) {
+func (s suite) againstBoth(name string, build func() *workload) {
 	s.Group(name, func(g *report.Group) error {
 		w := build()
-		g.Compare(w.row(ourSum, Std, stdSum, std))
+		g.Compare(w.row(ourSum, Std, stdSum))
 		if s.isal != nil {
-			row := w.row(ourSum, ISAL, s.isal, isal)
+			row := w.row(ourSum, ISAL, s.isal)
 			row.Reset = settle
 			g.Compare(row)
 		}
@@ -91,42 +80,26 @@ func settle() error {
 }
 
 func (s suite) fixedLengths() {
-	for i, band := range bands {
-		sizes := band.sizes
-		if Sizes != nil {
-			sizes = slices.DeleteFunc(slices.Clone(Sizes), func(size int) bool {
-				return size < band.sizes[0] || size > 8*mib || i+1 < len(bands) && size >= bands[i+1].sizes[0]
-			})
-		}
-		for _, size := range sizes {
-			for _, align := range []int{0, 13} {
-				s.againstBoth(fmt.Sprintf("crc/size=%d/align=%d", size, align), func() *workload { return hot(smallArena(), size, align) },
-					report.OnZen5(band.std, 1.5), report.OnZen5(band.isal, 1))
-			}
+	for _, size := range Sizes {
+		for _, align := range []int{0, 13} {
+			name := fmt.Sprintf("crc/size=%d/align=%d", size, align)
+			s.againstBoth(name, func() *workload { return hot(smallArena(), size, align) })
 		}
 	}
-	s.againstBoth(fmt.Sprintf("crc/size=%d/align=0", 512*mib), func() *workload { return hot(s.large(), 512*mib, 0) },
-		report.OnZen5(2.3, 1), report.Times(1))
+	name := fmt.Sprintf("crc/size=%d/align=0", 512*mib)
+	s.againstBoth(name, func() *workload { return hot(s.large(), 512*mib, 0) })
 }
 
 func (s suite) randomLengths() {
-	for _, r := range []struct {
-		shortest, longest int
-		isal              float64
-	}{{1, 300, 1.5}, {1, 512, 1.75}, {200, 1400, 1.75}, {2 * kib, 4 * kib, 1}, {1, 8 * kib, 1}} {
-		s.againstBoth(fmt.Sprintf("crc/random/size=%d..%d", r.shortest, r.longest),
-			func() *workload { return mixed(smallArena(), r.shortest, r.longest) }, report.Times(1.5), report.OnZen5(r.isal, 1))
+	for _, r := range []struct{ shortest, longest int }{{1, 300}, {1, 512}, {200, 1400}, {2 * kib, 4 * kib}, {1, 8 * kib}} {
+		name := fmt.Sprintf("crc/random/size=%d..%d", r.shortest, r.longest)
+		s.againstBoth(name, func() *workload { return mixed(smallArena(), r.shortest, r.longest) })
 	}
 }
 
 func (s suite) coldInput() {
 	for _, size := range []int{4 * kib, 16 * kib, 64 * kib, 256 * kib} {
-		floor := 1.5
-		if size == 4*kib {
-			floor = 1.3 // both sides wait mostly for the page walk and the first bytes
-		}
-		s.againstBoth(fmt.Sprint("crc/cold/size=", size), func() *workload { return cold(s.large(), size) },
-			report.OnZen5(floor, 1), report.Times(0.95))
+		s.againstBoth(fmt.Sprint("crc/cold/size=", size), func() *workload { return cold(s.large(), size) })
 	}
 }
 
@@ -134,18 +107,11 @@ func (s suite) coldInput() {
 func (s suite) chains() {
 	for _, size := range []int{1, 8, 15, 23, 30, 31, 32, 100, 500, 4 * kib} {
 		s.Group(fmt.Sprint("crc/chain/size=", size), func(g *report.Group) error {
-			var target report.Target
-			switch {
-			case 26 <= size && size <= 31:
-				target = report.Times(1.15) // both sides wait for the latency of the CRC instruction
-			case size <= 32:
-				target = report.Times(1.5)
-			}
 			w := hot(smallArena(), size, 0)
 			w.job = "A chain of `Update`, " + bytesInWords(size)
-			g.Compare(w.row(ourChain, Std, stdChain, target))
+			g.Compare(w.row(ourChain, Std, stdChain))
 			w.job = "A chain through `hash.Hash32`, " + bytesInWords(size)
-			g.Compare(w.row(digestChain, "Update", ourChain, report.Within(2*time.Nanosecond)))
+			g.Compare(w.row(digestChain, "Update", ourChain))
 			return nil
 		})
 	}

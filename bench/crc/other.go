@@ -33,7 +33,7 @@ func (s suite) otherCalls() {
 		s.Group(fmt.Sprint("crc/at/size=", size), func(g *report.Group) error {
 			row := atRow(s.large()[:size])
 			if g.Compare(row); size >= 4*mib {
-				g.Compare(row.On(report.TwoCores, report.Target{}))
+				g.Compare(row.On(report.TwoCores))
 			}
 			return nil
 		})
@@ -47,7 +47,7 @@ func (s suite) otherCalls() {
 			// The prefetches of this input fall on an unreadable page.
 			w := hot(arena, size, len(arena)-size)
 			w.job = bytesInWords(size) + " before an unreadable page"
-			g.Compare(w.row(ourSum, Std, stdSum, report.Times(1.5)))
+			g.Compare(w.row(ourSum, Std, stdSum))
 			return free()
 		})
 	}
@@ -93,7 +93,7 @@ func worstStep() (size int, ratio float64) {
 func combineRow(n int64) report.Row {
 	p := smallArena()[:kib]
 	return report.Row{
-		Job: fmt.Sprintf("`Combine` with a length of %.2g", float64(n)), Peer: Std + " of 1 KiB", Target: report.Times(1),
+		Job: fmt.Sprintf("`Combine` with a length of %.2g", float64(n)), Peer: Std + " of 1 KiB",
 		Check: func() error {
 			whole := crc32c.Combine(crc32c.Checksum(p[:24]), crc32c.Checksum(p[24:]), kib-24)
 			return report.Equal(whole, crc32.Checksum(p, castagnoli))

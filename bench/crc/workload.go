@@ -116,13 +116,13 @@ func atDepth(n int, f func()) {
 }
 
 // row sets two ways to checksum the workload side by side.
-func (w *workload) row(ours isal.Sum, peer string, theirs isal.Sum, target report.Target) report.Row {
+func (w *workload) row(ours isal.Sum, peer string, theirs isal.Sum) report.Row {
 	var bytes int64
 	for _, s := range w.spans {
 		bytes += s.Length
 	}
 	return report.Row{
-		Job: w.job, Peer: peer, Bytes: bytes / int64(len(w.spans)), Target: target,
+		Job: w.job, Peer: peer, Bytes: bytes / int64(len(w.spans)),
 		Ours: w.side(ours), Theirs: w.side(theirs),
 		Check: func() error {
 			n := min(len(w.spans), 1000)

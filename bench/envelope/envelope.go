@@ -30,17 +30,13 @@ func (s size) String() string {
 	return s.name[:unit] + " " + s.name[unit:]
 }
 
-// compare adds a row of parallel work on two cores, where the target applies from
-// 16 MiB, and for that size also on one core.
-func (s size) compare(g *report.Group, row report.Row, target report.Target) {
-	if s.bytes < 16<<20 {
-		target = report.Target{}
-	}
+// compare adds a row of parallel work on two cores, and for 16 MiB also on one core.
+func (s size) compare(g *report.Group, row report.Row) {
 	row.Job, row.Bytes = fmt.Sprintf(row.Job, s), int64(s.bytes)
 	if s.bytes == 16<<20 {
-		g.Compare(row.On(report.OneCore, report.Target{}))
+		g.Compare(row.On(report.OneCore))
 	}
-	g.Compare(row.On(report.TwoCores, target))
+	g.Compare(row.On(report.TwoCores))
 }
 
 // Rows adds the rows to r.
@@ -128,14 +124,14 @@ func memoryRows(g *report.Group, s size) error {
 	data, buf := randomBytes(s.bytes), []byte(nil)
 	row := sealing("Seal %v without an identity", &buf, data, false, s.bytes)
 	row.Peer, row.Theirs = "copy", report.Repeat(func() error { copy(buf, data); return nil })
-	s.compare(g, row, report.Times(0.75))
+	s.compare(g, row)
 
 	for _, row := range []report.Row{
 		sealing("Seal %v", &buf, data, true, s.bytes),
 		sealing("Seal %v in writes of 4 KiB", &buf, data, true, 4<<10),
 	} {
 		row.Peer, row.Theirs = onePassName, onePass(data)
-		s.compare(g, row, report.OnZen5(4, 1.7))
+		s.compare(g, row)
 	}
 
 	sealed, err := seal(buf, data, true, s.bytes)
@@ -148,7 +144,7 @@ func memoryRows(g *report.Group, s size) error {
 	}
 	row = report.Row{Job: "Verify %v", Peer: onePassName, Theirs: onePass(data), Check: func() error { return holds(sealed, data) }}
 	row.Ours = report.Repeat(func() error { return r.Verify(context.Background()) })
-	s.compare(g, row, report.Target{})
+	s.compare(g, row)
 	if s.bytes == 16<<20 {
 		row.Job, row.Bytes = "Read 16 MiB through a Pass, 64 KiB at a time", int64(s.bytes)
 		row.Ours = report.Repeat(func() error { return readThroughPass(r) })

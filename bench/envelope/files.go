@@ -80,7 +80,7 @@ func sealCommandRow(g *report.Group, s setup) error {
 	cp, sync := s.Job("cp", "--reflink=never", "in", "out"), s.Job("sync", "out")
 	row := s.writing("crc32c seal, %v", "seal", "--force", "-o", "out", "in")
 	row.Peer, row.Theirs = "cp and sync", report.Repeat(func() error { return errors.Join(cp(1), sync(1)) })
-	s.size.compare(g, row, report.Times(1/1.3))
+	s.size.compare(g, row)
 	return nil
 }
 
@@ -90,14 +90,10 @@ func verifyCommandRows(g *report.Group, s setup) error {
 			g.Skip(peer[0] + " is not installed")
 			continue
 		}
-		target := report.OnZen5(4, 1.7)
-		if peer[0] == "openssl" && s.size.bytes == 16<<20 { // starting the process takes most of our time
-			target = report.OnZen5(2.4, 1.7)
-		}
 		s.size.compare(g, report.Row{
 			Job: "crc32c verify, %v", Peer: peer[0], Check: func() error { return s.check("in.env") },
 			Ours: s.Job(s.command, "verify", "in.env"), Theirs: s.Job(peer...),
-		}, target)
+		})
 	}
 	return nil
 }

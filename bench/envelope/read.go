@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"sync/atomic"
 	"testing"
-	"time"
 	"unsafe"
 
 	"github.com/crc32c/crc32c/bench/internal/proc"
@@ -29,27 +28,27 @@ func readRows(r *report.Report) {
 	r.Table("Reading an envelope")
 	r.Group("envelope/read/in-cache", withFile(inCache, func(g *report.Group, f file) error {
 		short := f.row(size{"64B", 64}, "in cache", false)
-		g.Compare(short.On(report.OneCore, report.Within(35*time.Nanosecond)))
+		g.Compare(short.On(report.OneCore))
 		g.Limit("Allocations of such a read", testing.AllocsPerRun(100, func() { _ = short.Ours(1) }), 0, "")
 		g.Compare(f.twoReaders())
 		g.Compare(f.row(size{"1000B", 1000}, "in cache", false))
-		g.Compare(f.row(size{"4KiB", 4 << 10}, "in cache", false).On(report.OneCore, report.TwoThirdsElsewhere(0.4)))
+		g.Compare(f.row(size{"4KiB", 4 << 10}, "in cache", false).On(report.OneCore))
 		g.Compare(f.row(size{"4KiB", 4 << 10}, "in cache", true))
 		for _, s := range []size{{"64KiB", 64 << 10}, {"256KiB", 256 << 10}} {
-			g.Compare(f.row(s, "in cache", false).On(report.OneCore, report.TwoThirdsElsewhere(0.7)))
-			g.Compare(f.row(s, "in cache", true).On(report.OneCore, report.TwoThirdsElsewhere(0.45)))
+			g.Compare(f.row(s, "in cache", false).On(report.OneCore))
+			g.Compare(f.row(s, "in cache", true).On(report.OneCore))
 		}
 		return nil
 	}))
 	r.Group("envelope/read/out-of-cache", withFile(outOfCache, func(g *report.Group, f file) error {
 		for _, s := range []size{{"64KiB", 64 << 10}, {"1MiB", 1 << 20}, {"512MiB", outOfCache}} {
-			g.Compare(f.row(s, "out of cache", false).On(report.OneCore, report.TwoThirdsElsewhere(0.85)))
+			g.Compare(f.row(s, "out of cache", false).On(report.OneCore))
 		}
 		g.Compare(f.row(size{"1MiB", 1 << 20}, "out of cache", true))
 		if err := f.marksRow(g); err != nil {
 			return err
 		}
-		g.Compare(f.row(size{"4KiB", 4 << 10}, "out of cache", false).On(report.OneCore, report.TwoThirdsElsewhere(0.85)))
+		g.Compare(f.row(size{"4KiB", 4 << 10}, "out of cache", false).On(report.OneCore))
 		return nil
 	}))
 	r.Group("envelope/read/requests", requestRows)
@@ -147,7 +146,7 @@ func (f file) twoReaders() report.Row {
 	}
 	return report.Row{
 		Job: "Read 64 B at a time from two goroutines", Peer: "one goroutine", Bytes: 2 * half * 64,
-		Cores: report.TwoCores, Target: report.Times(1.8),
+		Cores: report.TwoCores,
 		Check: func() error { return halves(2)(1) }, Ours: halves(2), Theirs: halves(1),
 	}
 }

@@ -36,10 +36,10 @@ func repairCommandRow(g *report.Group, s setup) error {
 	row := s.writing("crc32c repair of "+s.size.String()+", from two damaged copies", "repair", "--force", "-o", "out", "damaged.env", "copy.env")
 	row.Peer, row.Bytes, row.Theirs = "crc32c seal", int64(n), s.Job(s.command, "seal", "--force", "-o", "out", "in")
 	if n < 1<<30 {
-		g.Compare(row.On(report.OneCore, report.Target{}))
-		g.Compare(row.On(report.TwoEach, report.Target{}))
+		g.Compare(row.On(report.OneCore))
+		g.Compare(row.On(report.TwoEach))
 	} else {
-		g.Compare(row.On(report.TwoEach, report.Times(0.5)))
+		g.Compare(row.On(report.TwoEach))
 	}
 	return nil
 }

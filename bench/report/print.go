@@ -15,14 +15,14 @@ func (r *Report) printf(format string, args ...any) {
 	_, _ = fmt.Fprintf(r.Out, format, args...) // a closed pipe ends the process
 }
 
-func (r *Report) printLine(name, peer, cores, ours, theirs, ratio, target, job string) {
-	line := fmt.Sprintf("%-*s %-28s %-5s %20s %20s %6s  %-16s %s", nameWidth, name, peer, cores, ours, theirs, ratio, target, job)
+func (r *Report) printLine(name, peer, cores, ours, theirs, ratio, floor, job string) {
+	line := fmt.Sprintf("%-*s %-28s %-5s %20s %20s %6s  %-16s %s", nameWidth, name, peer, cores, ours, theirs, ratio, floor, job)
 	r.printf("%s\n", strings.TrimRight(line, " "))
 }
 
 // Heading prints the names of the columns.
 func (r *Report) Heading() {
-	r.printLine("row", "peer", "cores", "ours", "theirs", "ratio", "target", "job")
+	r.printLine("row", "peer", "cores", "ours", "theirs", "ratio", "floor", "job")
 }
 
 func (r *Report) printFailure(name string, err error) {
@@ -30,16 +30,16 @@ func (r *Report) printFailure(name string, err error) {
 }
 
 func (r *Report) printResult(result Result) {
-	target := cmp.Or(result.Target, "-")
+	floor := cmp.Or(result.Floor, "-")
 	if result.Missed {
-		target += "  MISS"
+		floor += "  MISS"
 	}
 	if result.Peer == "" {
-		r.printLine(result.Name, "", strconv.Itoa(result.OurCores), result.Figure, "", "", target, result.Job)
+		r.printLine(result.Name, "", strconv.Itoa(result.OurCores), result.Figure, "", "", floor, result.Job)
 		return
 	}
 	r.printLine(result.Name, result.Peer, fmt.Sprint(result.OurCores, " : ", result.TheirCores),
-		pace(result.Ours, result.Bytes), pace(result.Theirs, result.Bytes), number(result.Ratio), target, result.Job)
+		pace(result.Ours, result.Bytes), pace(result.Theirs, result.Bytes), number(result.Ratio), floor, result.Job)
 }
 
 // Markdown returns the results as tables for the manual, with one figure in a cell
@@ -58,15 +58,15 @@ func (t Tally) Markdown() []byte {
 			switch {
 			case r.Table != heading:
 			case r.Peer == "":
-				figures += cells(r.Job, strconv.Itoa(r.OurCores), boldIf(r.Missed, r.Figure), r.Target)
+				figures += cells(r.Job, strconv.Itoa(r.OurCores), boldIf(r.Missed, r.Figure), r.Floor)
 			default:
 				ratios += cells(r.Job, strconv.Itoa(r.OurCores), duration(r.Ours), r.Peer, strconv.Itoa(r.TheirCores),
-					duration(r.Theirs), boldIf(r.Missed, number(r.Ratio)), r.Target)
+					duration(r.Theirs), boldIf(r.Missed, number(r.Ratio)), r.Floor)
 			}
 		}
 		fmt.Fprintf(&page, "### %s\n\n", heading)
 		if ratios != "" {
-			page.WriteString("| Job | Cores | Time | Peer | Its cores | Its time | Ratio | Target |\n|---|--:|--:|---|--:|--:|--:|--:|\n" + ratios + "\n")
+			page.WriteString("| Job | Cores | Time | Peer | Its cores | Its time | Ratio | Floor |\n|---|--:|--:|---|--:|--:|--:|--:|\n" + ratios + "\n")
 		}
 		if figures != "" {
 			page.WriteString("| Measure | Cores | Result | Limit |\n|---|--:|--:|--:|\n" + figures + "\n")

@@ -1,8 +1,8 @@
-// Package report times our code beside a peer, and prints the ratio beside its target.
+// Package report times our code beside a peer, and prints the ratio beside its floor.
 //
 // A report is tables, a table is groups, and a group is the rows that share their
 // inputs. Groups are chosen by name, so all costly set-up belongs inside one.
-// Every row gets the same number of rounds, and stands or falls by its own target.
+// Every row gets the same number of rounds, and stands or falls by its own floor.
 package report
 
 import (
@@ -14,11 +14,10 @@ import (
 
 // A Row is one job, done by us and by a peer.
 type Row struct {
-	Job    string // in plain words, as the manual shows it; by default the group's name
-	Peer   string // the peer's name
-	Bytes  int64  // bytes per job, if a rate means something
-	Cores  Cores
-	Target Target
+	Job   string // in plain words, as the manual shows it; by default the group's name
+	Peer  string // the peer's name
+	Bytes int64  // bytes per job, if a rate means something
+	Cores Cores
 
 	// Check runs first, and returns an error unless both sides give the right result.
 	Check func() error
@@ -30,9 +29,9 @@ type Row struct {
 	Reset func() error
 }
 
-// On returns the same row for other cores, with their target.
-func (row Row) On(cores Cores, target Target) Row {
-	row.Cores, row.Target = cores, target
+// On returns the same row for other cores.
+func (row Row) On(cores Cores) Row {
+	row.Cores = cores
 	return row
 }
 
@@ -40,9 +39,10 @@ func (row Row) On(cores Cores, target Target) Row {
 type Report struct {
 	Out    io.Writer
 	Picked *regexp.Regexp // the names of the groups to run
-	Cores  int            // if not zero, only the rows in which ours has this many
-	Rounds int            // of every row
-	List   bool           // print the names of the groups, and run none
+	Floors Floors
+	Cores  int  // if not zero, only the rows in which ours has this many
+	Rounds int  // of every row
+	List   bool // print the names of the groups, and run none
 
 	Tally
 	table string
@@ -58,7 +58,7 @@ type Tally struct {
 type Result struct {
 	Table, Name, Job     string
 	OurCores, TheirCores int
-	Target               string // empty if the row only informs
+	Floor                string // empty if the row only informs
 	Missed               bool
 
 	Peer         string
@@ -69,7 +69,7 @@ type Result struct {
 	Figure string // with its unit, if there is no peer
 }
 
-// Misses counts the rows that missed their targets.
+// Misses counts the rows that missed their floors.
 func (t Tally) Misses() int {
 	misses := 0
 	for _, result := range t.Results {
@@ -120,7 +120,13 @@ func (r *Report) run(name string, body func(*Group) error) {
 func (g *Group) fail(err error) { g.err = cmp.Or(g.err, err) }
 
 func (g *Group) add(result Result) {
-	result.Table, result.Name, result.OurCores = g.report.table, g.name, runtime.GOMAXPROCS(0)
+	result.Table = g.report.table
+	result.Name = g.name
+	result.OurCores = runtime.GOMAXPROCS(0)
+	if floor, ok := g.report.Floors[result.key()]; ok {
+		result.Floor = floor.String()
+		result.Missed = !floor.isMetBy(result)
+	}
 	g.report.Results = append(g.report.Results, result)
 	g.report.printResult(result)
 }
@@ -133,12 +139,11 @@ func (g *Group) Compare(row Row) {
 		}
 		result := Result{
 			Job: cmp.Or(row.Job, g.name), Peer: row.Peer, Bytes: row.Bytes,
-			TheirCores: row.Cores.theirs(), Target: row.Target.String(),
+			TheirCores: row.Cores.theirs(),
 		}
 		if result.Ours, result.Theirs, result.Ratio, err = measure(row, g.report.Rounds); err != nil {
 			return err
 		}
-		result.Missed = !row.Target.met(result)
 		g.add(result)
 		return nil
 	})
@@ -147,7 +152,7 @@ func (g *Group) Compare(row Row) {
 // Limit prints a figure that has no peer, such as a pause or a heap size, beside
 // the most that it may be.
 func (g *Group) Limit(what string, got, most float64, unit string) {
-	g.add(Result{Job: what, Figure: quantity(got, unit), Target: quantity(most, unit), Missed: got > most})
+	g.add(Result{Job: what, Figure: quantity(got, unit), Floor: quantity(most, unit), Missed: got > most})
 }
 
 // Inform prints a figure that has neither a peer nor a limit.

@@ -11,24 +11,30 @@ import (
 	"time"
 )
 
-func TestTargets(t *testing.T) {
+func TestAFloorIsARatioOrASlack(t *testing.T) {
 	result := Result{Ours: 12, Theirs: 9, Ratio: 0.75}
-	for target, want := range map[Target]bool{
-		{}: true, Times(0.75): true, Times(0.76): false, Within(3 * time.Nanosecond): true, Within(2 * time.Nanosecond): false,
-	} {
-		if target.met(result) != want {
-			t.Errorf("%v: met is not %v", target, want)
+	for text, want := range map[string]bool{"0.75": true, "0.76": false, "3ns": true, "2.5ns": false} {
+		floor, err := parseFloor(text)
+		if err != nil || floor.isMetBy(result) != want {
+			t.Errorf("%s: met is not %v (error %v)", text, want, err)
+		}
+	}
+	for _, text := range []string{"0", "-1", "0ns", ""} {
+		if _, err := parseFloor(text); err == nil {
+			t.Errorf("%q, which no row could miss, was taken for a floor", text)
 		}
 	}
 }
 
-func TestNoTargetIsZeroOnOtherCPUs(t *testing.T) {
-	defer func() {
-		if recover() == nil {
-			t.Error("no panic")
+func TestAnUnknownCPUGetsTheLowerFloor(t *testing.T) {
+	const table = "# a comment\ng\tratio\tpeer\t1\t3\t2\ng\tslack\tpeer\t2\t1ns\t2ns\n"
+	for family, want := range map[Family]string{Zen3: "3, 1 ns more", Zen5: "2, 2 ns more", Unknown: "2, 2 ns more"} {
+		floors, err := ParseFloors(table, family)
+		got := floors[rowKey{"g", "ratio", "peer", 1}].String() + ", " + floors[rowKey{"g", "slack", "peer", 2}].String()
+		if err != nil || got != want {
+			t.Errorf("family %d: got %s and error %v, want %s", family, got, err, want)
 		}
-	}()
-	OnZen5(4, 0)
+	}
 }
 
 // sleeper returns a row that calls each before every sample of ours.
@@ -40,13 +46,16 @@ func sleeper(each func()) Row {
 func TestMissesAndWrongResultsAreCounted(t *testing.T) {
 	var out strings.Builder
 	r := Report{Out: &out, Picked: regexp.MustCompile("^picked"), Rounds: 3}
+	r.Floors = Floors{{"picked/missed", "hard", "sleep", 1}: {ratio: 1e9}}
 	samples := 0
 	easy := sleeper(func() { samples++ })
+	hard := easy
+	hard.Job = "hard"
 	wrong := easy
 	wrong.Check = func() error { return Equal(1, 2) }
 
 	r.Group("picked/missed", func(g *Group) error {
-		g.Compare(easy.On(OneCore, Times(1e9)))
+		g.Compare(hard)
 		g.Compare(easy)
 		g.Limit("size", 2, 1, "B")
 		g.Inform("size", 2, "B")
@@ -71,7 +80,7 @@ func TestARowHasTheCoresThatItStates(t *testing.T) {
 	row := sleeper(func() { had = append(had, runtime.GOMAXPROCS(0)) })
 	r.Group("group", func(g *Group) error {
 		g.Compare(row)
-		g.Compare(row.On(TwoCores, Target{}))
+		g.Compare(row.On(TwoCores))
 		return nil
 	})
 	for _, result := range r.Results {
@@ -85,11 +94,11 @@ func TestARowHasTheCoresThatItStates(t *testing.T) {
 func TestMarkdownHasOneFigureInACell(t *testing.T) {
 	tally := Tally{Results: []Result{
 		{Table: "Runs", Job: "Memory", OurCores: 2, Figure: quantity(1234.5, "MiB")},
-		{Table: "Runs", Job: "a | b", OurCores: 2, TheirCores: 1, Peer: "copy", Ours: 1500, Theirs: 999.6, Ratio: 0.6666, Target: "1", Missed: true},
+		{Table: "Runs", Job: "a | b", OurCores: 2, TheirCores: 1, Peer: "copy", Ours: 1500, Theirs: 999.6, Ratio: 0.6666, Floor: "1", Missed: true},
 	}}
 	want := `### Runs
 
-| Job | Cores | Time | Peer | Its cores | Its time | Ratio | Target |
+| Job | Cores | Time | Peer | Its cores | Its time | Ratio | Floor |
 |---|--:|--:|---|--:|--:|--:|--:|
 | a \| b | 2 | 1.5 µs | copy | 1 | 1 µs | **0.667** | 1 |
 

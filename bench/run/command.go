@@ -94,8 +94,8 @@ func (sh shell) textRows(keys workload.Keys, encoding, layout string) error {
 			got, err := sh.Output(sort...)
 			return errors.Join(err, report.Equal(got == sorted, true), check(""))
 		}
-		sh.Compare(row.On(report.OneCore, informs))
-		sh.Compare(row.On(report.TwoEach, informs))
+		sh.Compare(row.On(report.OneCore))
+		sh.Compare(row.On(report.TwoEach))
 	} else {
 		sh.Skip("sort is not installed")
 	}

@@ -19,17 +19,16 @@ func fileRows(r *report.Report) {
 		keys    workload.Keys
 		values  workload.Values
 		records int
-		floor   float64
 	}{
-		{"16", workload.Random16, workload.Fixed, 2 * workload.Usual, 6},
-		{"0-6", workload.Random16, workload.Tiny, 2 * workload.Usual, 6},
-		{"paths", workload.Paths, workload.Fixed, 2 * workload.Usual, 4},
-		{"0-512", workload.Random16, workload.Medium, workload.Usual, 1.8},
-		{"2k-4k", workload.Random16, workload.Large, workload.Usual / 8, 1.8},
+		{"16", workload.Random16, workload.Fixed, 2 * workload.Usual},
+		{"0-6", workload.Random16, workload.Tiny, 2 * workload.Usual},
+		{"paths", workload.Paths, workload.Fixed, 2 * workload.Usual},
+		{"0-512", workload.Random16, workload.Medium, workload.Usual},
+		{"2k-4k", workload.Random16, workload.Large, workload.Usual / 8},
 	} {
 		w := workload.Stack{Keys: s.keys, Values: s.values, Inputs: 8, Records: s.records}
 		r.Group("run/file/"+s.name, inScratch(func(g *report.Group, dir proc.Scratch) error {
-			return mergeFileRows(g, dir, w, floor(s.floor))
+			return mergeFileRows(g, dir, w)
 		}))
 	}
 	for _, values := range []workload.Values{workload.Tiny, workload.Medium} {
@@ -46,7 +45,7 @@ func fileRows(r *report.Report) {
 				},
 				func(path string) error { return writeTable(path, forMerging, table.Each) })
 			g.Compare(row)
-			g.Compare(row.On(report.TwoCores, informs))
+			g.Compare(row.On(report.TwoCores))
 			return nil
 		}))
 	}
@@ -63,7 +62,7 @@ func mergeFiles(out string, paths []string) error {
 	return err
 }
 
-func mergeFileRows(g *report.Group, dir proc.Scratch, w workload.Stack, target report.Target) error {
+func mergeFileRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
 	runs, errRuns := writeRuns(dir, w, run.Options{})
 	tables, errTables := writeTables(dir, "table", w, forMerging)
 	if err := errors.Join(errRuns, errTables, mergeFiles(dir.Path("merged"), runs)); err != nil {
@@ -79,10 +78,10 @@ func mergeFileRows(g *report.Group, dir proc.Scratch, w workload.Stack, target r
 		func(path string) error { return mergeTables(path, tables) })
 	row.Bytes = int64(len(merged))
 	g.Compare(row)
-	g.Compare(row.On(report.TwoCores, target))
+	g.Compare(row.On(report.TwoCores))
 
 	row.Peer, row.Theirs = "writing the output", report.Repeat(func() error { return proc.WriteSynced(out.next(), merged) })
-	g.Compare(row.On(report.TwoCores, informs))
+	g.Compare(row.On(report.TwoCores))
 	return nil
 }
 

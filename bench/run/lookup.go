@@ -114,7 +114,7 @@ func getRow(job string, keys *baseline.Column, present bool, ours, theirs getter
 		}
 	}
 	return report.Row{
-		Job: job, Peer: "Pebble", Target: floor(2), Ours: side(ours), Theirs: side(theirs),
+		Job: job, Peer: "Pebble", Ours: side(ours), Theirs: side(theirs),
 		Check: func() error { // which warms both
 			for i := range keys.Ends {
 				a, foundA, errA := ours(nil, keys.At(i))
@@ -169,13 +169,9 @@ func scanRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
 		}
 		return iterator.Error()
 	}
-	whole, short := floor(2), floor(1.2)
-	if w.Inputs == 1 {
-		whole, short = informs, informs
-	}
 	start := &baseline.Column{Bytes: []byte{0}, Ends: []int{1}}
-	g.Compare(scanRow("Read all of "+w.String(), start, math.MaxInt, ours, theirs).On(report.OneCore, whole))
-	g.Compare(scanRow("Seek in the same, and read 20 records", w.Sample(sampleSize), 20, ours, theirs).On(report.OneCore, short))
+	g.Compare(scanRow("Read all of "+w.String(), start, math.MaxInt, ours, theirs).On(report.OneCore))
+	g.Compare(scanRow("Seek in the same, and read 20 records", w.Sample(sampleSize), 20, ours, theirs).On(report.OneCore))
 	return nil
 }
 

@@ -75,26 +75,23 @@ func (c *contest) row() report.Row { return c.against("baseline: "+c.peer.Name, 
 
 // stackRows time merges in which the newest record wins.
 func stackRows(r *report.Report) {
-	random := []struct {
-		inputs               int
-		floor, withoutAVX512 float64
-	}{{2, 1.2, 0.8}, {4, 1.8, 1.2}, {8, 2.4, 1.4}, {16, 2.4, 1.4}, {64, 2.4, 1.4}}
+	inputCounts := []int{2, 4, 8, 16, 64}
 
 	r.Table("Merging in memory: the newest record wins")
-	for _, s := range random {
-		r.Group(fmt.Sprint("run/merge/random16/inputs=", s.inputs), bothCounts(workload.Random16, s.inputs, s.floor))
+	for _, inputs := range inputCounts {
+		r.Group(fmt.Sprint("run/merge/random16/inputs=", inputs), bothCounts(workload.Random16, inputs))
 	}
 	for _, keys := range []workload.Keys{workload.Random8, workload.Random20, workload.Random32, workload.Structured, workload.Paths} {
-		r.Group("run/merge/"+keys.Name+"/inputs=8", bothCounts(keys, 8, 1.5))
+		r.Group("run/merge/"+keys.Name+"/inputs=8", bothCounts(keys, 8))
 	}
 
 	r.Table("Merging in memory, without AVX-512")
-	for _, s := range random {
-		r.GroupWith([]string{"GODEBUG=cpu.avx512f=off"}, fmt.Sprint("run/no-avx512/inputs=", s.inputs), func(g *report.Group) error {
-			c, _, err := stackContest(workload.Random16, s.inputs)
+	for _, inputs := range inputCounts {
+		r.GroupWith([]string{"GODEBUG=cpu.avx512f=off"}, fmt.Sprint("run/no-avx512/inputs=", inputs), func(g *report.Group) error {
+			c, _, err := stackContest(workload.Random16, inputs)
 			if err == nil {
-				g.Compare(c.row().On(report.OneCore, floor(s.withoutAVX512)))
-				g.Compare(c.row().On(report.TwoCores, informs))
+				g.Compare(c.row().On(report.OneCore))
+				g.Compare(c.row().On(report.TwoCores))
 			}
 			return err
 		})
@@ -109,23 +106,23 @@ func stackContest(keys workload.Keys, inputs int) (*contest, []baseline.Merge, e
 }
 
 // bothCounts returns the rows of a merge on one core and on two.
-func bothCounts(keys workload.Keys, inputs int, oneCore float64) func(*report.Group) error {
+func bothCounts(keys workload.Keys, inputs int) func(*report.Group) error {
 	return func(g *report.Group) error {
 		c, peers, err := stackContest(keys, inputs)
 		if err != nil {
 			return err
 		}
-		g.Compare(c.row().On(report.OneCore, floor(oneCore)))
+		g.Compare(c.row().On(report.OneCore))
 		if usual := peers[0]; usual.Name == baseline.LoserTree && c.peer.Name != usual.Name {
 			other := *c
 			other.peer = usual
 			g.Compare(other.against("a usual "+usual.Name, usual.Run))
 		}
-		g.Compare(c.row().On(report.TwoCores, informs))
+		g.Compare(c.row().On(report.TwoCores))
 
 		alone := *c
 		alone.options.Workers, alone.output = 1, nil
-		scaling := c.row().On(report.TwoCores, floor(1.5))
+		scaling := c.row().On(report.TwoCores)
 		scaling.Peer, scaling.Theirs = "ours with one worker", report.Repeat(alone.merge)
 		scaling.Check = func() error {
 			if err := alone.check(); err != nil {
@@ -147,12 +144,8 @@ func scheduledRows(r *report.Report) {
 			if err != nil {
 				return err
 			}
-			target := floor(1.5)
-			if w.Values.Long() {
-				target = floor(1.2)
-			}
-			g.Compare(c.row().On(report.OneCore, informs))
-			g.Compare(c.row().On(report.TwoCores, target))
+			g.Compare(c.row().On(report.OneCore))
+			g.Compare(c.row().On(report.TwoCores))
 			if w.Values.Long() && w.Older+w.Newer > 2*workload.Few {
 				g.Compare(c.copyRow())
 			}
@@ -188,7 +181,7 @@ func (c *contest) copyRow() report.Row {
 			copy(c.output[half*len(src)/2:], src[half*len(src)/2:(half+1)*len(src)/2])
 			return nil
 		})
-	}).On(report.TwoEach, informs)
+	}).On(report.TwoEach)
 }
 
 // identityRow follows the baseline with the standard library's CRC and SHA-256.
@@ -204,7 +197,7 @@ func (c contest) identityRow() report.Row {
 			}
 		}
 		sha.Sum(crc.Sum(nil))
-	}).On(report.TwoCores, floor(4))
+	}).On(report.TwoCores)
 }
 
 // collectingRow times both sides while the collector marks a list without pause.
@@ -228,7 +221,7 @@ func collectingRow(g *report.Group, w workload.Pair) error {
 		runtime.KeepAlive(list)
 		return nil
 	})
-	g.Compare(c.row().On(report.TwoCores, informs))
+	g.Compare(c.row().On(report.TwoCores))
 	done.Store(true)
 	return collector.Wait()
 }
@@ -259,6 +252,6 @@ func deleteRow(g *report.Group, w workload.Pair) error {
 		return err
 	}
 	c.options.Delete = deleted
-	g.Compare(c.row().On(report.TwoCores, informs))
+	g.Compare(c.row().On(report.TwoCores))
 	return nil
 }

@@ -28,12 +28,6 @@ func Rows(r *report.Report) {
 
 var ctx = context.Background()
 
-// floor is a target of Zen 5.
-var floor = report.TwoThirdsElsewhere
-
-// informs is the target of a row that has none.
-var informs report.Target
-
 func inScratch(rows func(*report.Group, proc.Scratch) error) func(*report.Group) error {
 	return func(g *report.Group) error {
 		return proc.InScratch(func(s proc.Scratch) error { return rows(g, s) })
