@@ -31,15 +31,15 @@ const (
 
 // open readies the place for a run, of which it is to read at least that many records.
 func (p *place) open(r *Run, records int64) {
-	pace := column.Pace{Least: firstRead, Most: mostRead}
+	readAhead := column.ReadAhead{Least: firstRead, Most: mostRead}
 	if request := r.envelope.RequestSize(); request > envelope.BlockSize {
-		pace = column.Pace{Least: envelope.BlockSize, Most: request}
+		readAhead = column.ReadAhead{Least: envelope.BlockSize, Most: request}
 	} else if records >= envelope.BlockSize/16 { // whole blocks are read without mapping them
-		pace.Least = envelope.BlockSize
+		readAhead.Least = envelope.BlockSize
 	}
 	p.run = r
-	p.keys.Reset(r.keys, pace)
-	p.values.Reset(r.values, pace)
+	p.keys.Reset(r.keys, readAhead)
+	p.values.Reset(r.values, readAhead)
 }
 
 func (p *place) close() {

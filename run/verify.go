@@ -55,10 +55,10 @@ func (r *Run) asInput(pass *envelope.Pass) merge.Input {
 // A verifier works out the derived sections of a run afresh.
 type verifier struct {
 	*Run
-	ctx     context.Context
-	input   merge.Input
-	pace    column.Pace
-	derived *derived.Builder
+	ctx       context.Context
+	input     merge.Input
+	readAhead column.ReadAhead
+	derived   *derived.Builder
 
 	mu    sync.Mutex
 	found derived.Summary
@@ -72,7 +72,7 @@ const (
 func (r *Run) verifyRecords(ctx context.Context, pass *envelope.Pass, workers int) error {
 	claimed := derived.Summary{Keys: r.keys.Shape, Values: r.values.Shape, Tombstones: r.tombstones}
 	request := r.envelope.RequestSize()
-	v := &verifier{Run: r, ctx: ctx, input: r.asInput(pass), pace: column.Pace{Least: request, Most: max(request, verifyBytes)}}
+	v := &verifier{Run: r, ctx: ctx, input: r.asInput(pass), readAhead: column.ReadAhead{Least: request, Most: max(request, verifyBytes)}}
 	v.derived = derived.NewBuilder(claimed, r.hasFilter)
 	defer v.derived.Release()
 
@@ -107,9 +107,9 @@ func (v *verifier) check(i, end int64) error {
 		batch        column.Batch
 		found        derived.Summary
 	)
-	keys.Reset(v.input.Keys, v.pace)
-	values.Reset(v.input.Values, v.pace)
-	tombstones.Reset(&v.input.Tombstones, v.pace)
+	keys.Reset(v.input.Keys, v.readAhead)
+	values.Reset(v.input.Values, v.readAhead)
+	tombstones.Reset(&v.input.Tombstones, v.readAhead)
 	defer keys.Release()
 	defer values.Release()
 	defer tombstones.Release()
@@ -177,7 +177,7 @@ func rebuild(directory *eliasfano.Builder, s *column.Scanner, i int64, n int) (c
 // compare checks that a section holds want.
 func (v *verifier) compare(pass *envelope.Pass, section int, want []byte) error {
 	same := v.sections[section].Size == int64(len(want))
-	buf := parallel.Borrow(min(len(want), v.pace.Most))
+	buf := parallel.Borrow(min(len(want), v.readAhead.Most))
 	defer buf.Return()
 	for off := 0; same && off < len(want); off += len(buf.Bytes) {
 		stored := buf.Bytes[:min(len(buf.Bytes), len(want)-off)]

@@ -48,11 +48,11 @@ func (b *Batch) Rank(key []byte, inclusive bool) int { return b.RankWithin(0, b.
 
 // RankWithin is Rank for an answer that is known to lie from lo to hi.
 func (b *Batch) RankWithin(lo, hi int, key []byte, inclusive bool) int {
-	for lead := Lead(key); lo < hi; {
+	for lead := Prefix64(key); lo < hi; {
 		middle := int(uint(lo+hi) / 2)
 		item := b.Item(middle)
-		_, before := bits.Sub64(Lead(item), lead, 0)
-		if Lead(item) == lead {
+		_, before := bits.Sub64(Prefix64(item), lead, 0)
+		if Prefix64(item) == lead {
 			if order := bytes.Compare(item, key); order < 0 || inclusive && order == 0 {
 				before = 1
 			}
@@ -86,9 +86,9 @@ func (b *Batch) Disorder() int {
 	return 0
 }
 
-// Lead returns the first eight bytes of key as a number, with zeros for any that
+// Prefix64 returns the first eight bytes of key as a number, with zeros for any that
 // it lacks. Keys whose leads differ are in the order of their leads.
-func Lead(key []byte) (lead uint64) {
+func Prefix64(key []byte) (lead uint64) {
 	if len(key) >= 8 {
 		return binary.BigEndian.Uint64(key)
 	}
@@ -102,7 +102,7 @@ func Lead(key []byte) (lead uint64) {
 func CommonPrefix(a, b []byte) int {
 	n, most := 0, min(len(a), len(b))
 	for ; n < most; n += 8 {
-		if differ := Lead(a[n:]) ^ Lead(b[n:]); differ != 0 {
+		if differ := Prefix64(a[n:]) ^ Prefix64(b[n:]); differ != 0 {
 			return min(n+bits.LeadingZeros64(differ)/8, most)
 		}
 	}

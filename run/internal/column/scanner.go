@@ -31,9 +31,9 @@ type Scanner struct {
 }
 
 // Reset moves the scanner to another column.
-func (s *Scanner) Reset(c *Column, pace Pace) {
+func (s *Scanner) Reset(c *Column, readAhead ReadAhead) {
 	s.Column, s.bounds = c, s.bounds[:0]
-	if s.Window.Reset(&c.Data, pace); c.Width == Varied {
+	if s.Window.Reset(&c.Data, readAhead); c.Width == Varied {
 		s.directory = c.directoryReader()
 	}
 }
@@ -98,7 +98,7 @@ func (s *Scanner) chooseSources() {
 		d.Use(s.cache)
 	case d.Samples != eliasfano.Source(&s.arrays[0]):
 		for k := range s.arrays {
-			s.arrays[k].Reset(&s.Directory, s.pace)
+			s.arrays[k].Reset(&s.Directory, s.readAhead)
 		}
 		d.Samples, d.Low, d.High, d.Lists = &s.arrays[0], &s.arrays[1], &s.arrays[2], &s.arrays[3]
 	}

@@ -9,27 +9,27 @@ import (
 	"github.com/crc32c/crc32c/internal/readat"
 )
 
-// A Pace says how much a [Window] reads. After a jump it reads in units of Least
+// A ReadAhead says how much a [Window] reads. After a jump it reads in units of Least
 // bytes. While it moves forward that doubles, up to Most. Both are powers of two.
-type Pace struct{ Least, Most int }
+type ReadAhead struct{ Least, Most int }
 
-// Exact is the Pace that reads only what is asked for.
-var Exact = Pace{1, 1}
+// Exact is the ReadAhead that reads only what is asked for.
+var Exact = ReadAhead{1, 1}
 
 // A Window is a buffer on a section, for reads that mostly move forward.
 type Window struct {
-	section *Section
-	pace    Pace
-	step    int // how much the next read takes, at least
-	buffer  *parallel.Buffer
-	held    []byte // the bytes of the section from start on, in buffer
-	start   int64
-	hinted  int64 // where the bytes end that have been read or prefetched
+	section   *Section
+	readAhead ReadAhead
+	step      int // how much the next read takes, at least
+	buffer    *parallel.Buffer
+	held      []byte // the bytes of the section from start on, in buffer
+	start     int64
+	hinted    int64 // where the bytes end that have been read or prefetched
 }
 
 // Reset empties the window, and moves it to another section.
-func (w *Window) Reset(section *Section, pace Pace) {
-	w.section, w.pace, w.held, w.start, w.hinted = section, pace, nil, 0, 0
+func (w *Window) Reset(section *Section, readAhead ReadAhead) {
+	w.section, w.readAhead, w.held, w.start, w.hinted = section, readAhead, nil, 0, 0
 }
 
 // Release gives the window's memory back. It must be Reset before it is used again.
@@ -60,12 +60,12 @@ func (w *Window) end() int64 { return w.start + int64(len(w.held)) }
 // fill makes the window hold the bytes from off to end, and keeps those that it has.
 func (w *Window) fill(off, end int64) error {
 	var kept []byte
-	start := off &^ int64(min(w.pace.Least, envelope.BlockSize)-1)
+	start := off &^ int64(min(w.readAhead.Least, envelope.BlockSize)-1)
 	if len(w.held) > 0 && w.start <= off && off <= w.end() {
 		start = max(w.start, off&^63) // whole cache lines copy faster
-		kept, w.step = w.held[start-w.start:], min(2*w.step, w.pace.Most)
+		kept, w.step = w.held[start-w.start:], min(2*w.step, w.readAhead.Most)
 	} else {
-		w.step = w.pace.Least
+		w.step = w.readAhead.Least
 		if off < w.start {
 			w.hinted = 0
 		}
@@ -95,7 +95,7 @@ func (w *Window) Read(dst []byte, off int64) error {
 		switch {
 		case w.start <= off && off < w.end():
 			n = copy(dst, w.held[off-w.start:])
-		case off%envelope.BlockSize == 0 && n >= max(w.pace.Least, envelope.BlockSize):
+		case off%envelope.BlockSize == 0 && n >= max(w.readAhead.Least, envelope.BlockSize):
 			if _, err := readat.Full(w.section.Reader, dst[:n], off); err != nil {
 				return err
 			}

@@ -36,7 +36,7 @@ func newNode(e *column.Batch, from, to, outerPrefix int) node {
 	n := node{entries: e, from: from, to: to, prefix: bytes.Clone(first[:column.CommonPrefix(first, e.Item(to-1))])}
 	for k := from; k < to; k++ {
 		entry := e.Item(k)
-		if lead := column.Lead(entry[min(len(n.prefix), len(entry)):]); k == from || lead != n.leads[len(n.leads)-1] {
+		if lead := column.Prefix64(entry[min(len(n.prefix), len(entry)):]); k == from || lead != n.leads[len(n.leads)-1] {
 			n.leads, n.starts = append(n.leads, lead), append(n.starts, uint16(k))
 		}
 	}
@@ -67,7 +67,7 @@ func (n *node) rank(key []byte, inclusive bool) int {
 		}
 		return n.to
 	}
-	lead := column.Lead(key[len(n.prefix):])
+	lead := column.Prefix64(key[len(n.prefix):])
 	k := countBelow(n.coarse, lead) * coarseStep
 	if n.starts != nil {
 		prefetch.Slice(n.starts[k:min(k+coarseStep+1, len(n.starts))])

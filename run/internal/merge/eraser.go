@@ -55,7 +55,7 @@ func sortByKey(words []uint64, keys [][]byte, mask uint64, lastPrefix int) {
 		return
 	}
 	for k, word := range words {
-		words[k] = column.Lead(keys[word&mask][len(prefix):])&^mask | word&mask
+		words[k] = column.Prefix64(keys[word&mask][len(prefix):])&^mask | word&mask
 	}
 	sortWords(words)
 	for n := 0; len(words) > 0; words = words[n:] {

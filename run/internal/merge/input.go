@@ -106,11 +106,11 @@ func newWorker(inputs []Input) *worker {
 	for j := range inputs {
 		r := &w.readers[j]
 		r.Input = &inputs[j]
-		pace := column.Pace{Least: max(r.RequestSize, envelope.BlockSize)}
-		pace.Most = pace.Least
-		r.columns[keys].Reset(r.Keys, pace)
-		r.columns[values].Reset(r.Values, pace)
-		r.tombstones.Reset(&r.Tombstones, pace)
+		readAhead := column.ReadAhead{Least: max(r.RequestSize, envelope.BlockSize)}
+		readAhead.Most = readAhead.Least
+		r.columns[keys].Reset(r.Keys, readAhead)
+		r.columns[values].Reset(r.Values, readAhead)
+		r.tombstones.Reset(&r.Tombstones, readAhead)
 	}
 	return w
 }
