@@ -188,6 +188,16 @@ var sectionNames = [numSections]string{
 	indexSection: "index", indexDirectorySection: "index",
 }
 
+// estimateSize returns about how many bytes a run of the given records has.
+func estimateSize(records derived.Summary, opts *Options) int64 {
+	const (
+		crcSize = 4
+		frame   = 500 // the usual size of the envelope's header, padding, description and footer
+	)
+	sections := records.Keys.Size + records.Values.Size + records.EstimateSize(opts.Filter)
+	return sections + sections/envelope.BlockSize*crcSize + frame + int64(len(opts.Metadata))
+}
+
 // writeDerived adds to an envelope all that follows its values and keys.
 func writeDerived(out *envelope.Writer, summary derived.Summary, b *derived.Builder, opts *Options) error {
 	sections := bySection(b.Finish())

@@ -24,8 +24,11 @@ type parts struct {
 
 func partsOf(r *Run) *parts { return &parts{Kind, r.envelope.Metadata(), sectionsOf(r.envelope)} }
 
-func (p *parts) open() (*Run, error) {
-	w := envelope.NewWriter(nil, envelope.Options{Kind: p.kind, NoIdentity: true})
+func (p *parts) open() (*Run, error) { return p.openWith(envelope.Options{NoIdentity: true}) }
+
+func (p *parts) openWith(opts envelope.Options) (*Run, error) {
+	opts.Kind = p.kind
+	w := envelope.NewWriter(nil, opts)
 	w.SetMetadata(p.header)
 	for _, section := range p.sections {
 		w.BeginSection()

@@ -40,10 +40,15 @@ func (r *Run) Get(dst, key []byte) (value []byte, found bool, err error) {
 	return Stack{r}.Get(dst, key)
 }
 
+// Find is Get that also finds a tombstone. The record's Value is dst with the value appended.
+func (r *Run) Find(dst, key []byte) (record Record, found bool, err error) {
+	return Stack{r}.Find(dst, key)
+}
+
 // Search returns the ordinal of the first record whose key is not before key, or
 // Len if there is none, and reports whether its key is key. It may be a tombstone.
 func (r *Run) Search(key []byte) (i int64, found bool, err error) {
-	lo, hi, err := r.narrow(key)
+	lo, hi, err := r.narrow(key, true)
 	if err != nil || lo >= hi {
 		return lo, false, cmp.Or(err, r.stillOpen())
 	}
@@ -57,12 +62,16 @@ func (r *Run) Search(key []byte) (i int64, found bool, err error) {
 
 // narrow returns the records among which to look for key, and starts loading them. Waiting
 // for memory is most of a lookup's time, and so the keys and the values are awaited together.
-func (r *Run) narrow(key []byte) (lo, hi int64, err error) {
-	if lo, hi, err = r.index.Narrow(key); err == nil {
-		r.keys.Prefetch(lo, hi)
+func (r *Run) narrow(key []byte, withValues bool) (lo, hi int64, err error) {
+	lo, hi, err = r.index.Narrow(key)
+	if err != nil {
+		return 0, 0, err
+	}
+	r.keys.Prefetch(lo, hi)
+	if withValues {
 		r.values.Prefetch(lo, hi)
 	}
-	return lo, hi, err
+	return lo, hi, nil
 }
 
 var idleScanners = sync.Pool{New: func() any { return new(column.Scanner) }}

@@ -50,8 +50,7 @@ func check(t testing.TB, err error) {
 
 var quick = Options{NoIdentity: true}
 
-func (m model) write(t testing.TB, w *Writer) {
-	t.Helper()
+func (m model) add(w *Writer) {
 	for _, key := range m.keys() {
 		if value := m[key]; value == nil {
 			_ = w.AddTombstone([]byte(key)) // Seal repeats the error
@@ -59,6 +58,11 @@ func (m model) write(t testing.TB, w *Writer) {
 			_ = w.Add([]byte(key), value)
 		}
 	}
+}
+
+func (m model) write(t testing.TB, w *Writer) {
+	t.Helper()
+	m.add(w)
 	_, err := w.Seal()
 	check(t, err)
 }

@@ -4,142 +4,111 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
-	"sync"
 
 	"github.com/crc32c/crc32c/run/internal/column"
 )
 
-// A queue is where a cursor is in each run, and the order of those places.
+// A queue orders the cursors of a stack's runs by the keys that they are on.
 //
-// The keys of the places lie close together, and so often share a long prefix. The queue
-// compares the digits that follow it, and whole keys only if those are equal.
+// Those keys lie close together, and so often share a long prefix. The queue compares the
+// digits that follow it, and whole keys only if those are equal.
 type queue struct {
-	places []place // oldest run first
-
-	// order is the places that have not reached their end, from the last key to the first.
-	// No two have one key.
-	order  []int32
-	prefix []byte // that all of their keys have
+	order  []*runCursor // the one to be visited first is last. No two are on one key
+	prefix []byte       // that all of their keys have
 }
 
-var idleQueues = sync.Pool{New: func() any { return new(queue) }}
+func (q *queue) reset() { q.order = q.order[:0] }
 
-// borrowQueue returns a queue of n places, each of which is yet to be opened.
-func borrowQueue(n int) *queue {
-	q := idleQueues.Get().(*queue)
-	q.places, q.prefix = slices.Grow(q.places[:0], n)[:n], q.prefix[:0]
-	return q
-}
-
-func (q *queue) release() {
-	for j := range q.places {
-		q.places[j].close()
+// first returns the cursor to be visited first, or nil if the queue is empty.
+func (q *queue) first() *runCursor {
+	if len(q.order) == 0 {
+		return nil
 	}
-	idleQueues.Put(q)
+	return q.order[len(q.order)-1]
 }
 
-// first returns the place with the first key. The order is not empty.
-func (q *queue) first() *place { return &q.places[q.order[len(q.order)-1]] }
-
-// seek moves every place to its first key that is not before key.
-func (q *queue) seek(key []byte) (err error) {
-	q.order = q.order[:0]
-	for j := range q.places { // first, so that the runs wait for memory together
-		p := &q.places[j]
-		if p.lo, p.hi, err = p.run.narrow(key); err != nil {
-			return err
-		}
+// advance moves the first cursor to its next record.
+func (q *queue) advance() error {
+	c := q.order[len(q.order)-1]
+	if err := c.advance(); err != nil {
+		return err
 	}
-	for j := range q.places {
-		p := &q.places[j]
-		if err := p.seek(key); err != nil {
-			return err
-		}
-		if err := q.add(int32(j)); err != nil {
-			return err
-		}
+	if len(q.order) == 1 && !c.ended() {
+		return nil
 	}
-	return nil
-}
-
-// step moves the first place to its next record.
-func (q *queue) step() error {
-	j := q.order[len(q.order)-1]
 	q.order = q.order[:len(q.order)-1]
-	q.places[j].i++
-	return q.add(j)
+	return q.add(c)
 }
 
-// add loads the key of place j, and puts it in the order. If another place has the same
-// key, the older of the two moves on instead.
-func (q *queue) add(j int32) error {
-	for p := &q.places[j]; p.i < p.end; p.i++ {
-		if err := p.load(); err != nil {
-			return err
-		}
-		if len(q.places) == 1 {
-			q.order = append(q.order, j)
-			break
-		}
-		at, equal := q.find(p)
+// add puts a cursor in the order, unless it has ended. If another is on the same key, the
+// older of the two moves on instead.
+func (q *queue) add(c *runCursor) error {
+	for !c.ended() {
+		at, equal := q.find(c)
 		if !equal {
-			q.insert(at, j)
+			q.insert(at, c)
 			break
 		}
-		if other := q.order[at]; other < j {
-			q.order[at], j, p = j, other, &q.places[other]
+		if other := q.order[at]; other.age < c.age {
+			q.order[at], c = c, other
+		}
+		if err := c.advance(); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// Up to shortOrder places are gone through one by one, with no branch to mispredict.
+// Up to shortOrder cursors are gone through one by one, with no branch to mispredict.
 const shortOrder = 16
 
-// insert puts place j at a position in the order.
-func (q *queue) insert(at int, j int32) {
+// insert puts c at a position in the order.
+func (q *queue) insert(at int, c *runCursor) {
 	if len(q.order) > shortOrder {
-		q.order = slices.Insert(q.order, at, j)
+		q.order = slices.Insert(q.order, at, c)
 		return
 	}
-	q.order = append(q.order, j)
+	q.order = append(q.order, c)
 	for k := len(q.order) - 1; k > 0; k-- {
 		above := (at - k) >> (bits.UintSize - 1) // -1 if k is above at, and so takes the place before
 		q.order[k] = q.order[k+above]
 	}
-	q.order[at] = j
+	q.order[at] = c
 }
 
-// find returns where in the order p belongs, and whether the place there has its key.
-func (q *queue) find(p *place) (at int, equal bool) {
-	if len(q.prefix) > 0 && !bytes.HasPrefix(p.key, q.prefix) {
-		q.setPrefix(q.prefix[:column.CommonPrefix(q.prefix, p.key)])
+// find returns where in the order c belongs, and whether the cursor there has its key.
+func (q *queue) find(c *runCursor) (at int, equal bool) {
+	if len(q.order) <= 1 {
+		q.setPrefix(nil)
 	}
-	p.loadDigits(len(q.prefix))
+	if len(q.prefix) > 0 && !bytes.HasPrefix(c.key, q.prefix) {
+		q.setPrefix(q.prefix[:column.CommonPrefix(q.prefix, c.key)])
+	}
+	c.loadDigits(len(q.prefix))
 	end := len(q.order)
 	for end-at > shortOrder {
-		if middle := (at + end) / 2; p.digits.Below(&q.places[q.order[middle]].digits) != 0 {
+		if middle := (at + end) / 2; c.digits.Below(&q.order[middle].digits) != 0 {
 			at = middle + 1
 		} else {
 			end = middle
 		}
 	}
-	for _, j := range q.order[at:end] {
-		at += p.digits.Below(&q.places[j].digits)
+	for _, other := range q.order[at:end] {
+		at += c.digits.Below(&other.digits)
 	}
-	if at == len(q.order) || !p.digits.Equal(&q.places[q.order[at]].digits) {
+	if at == len(q.order) || !c.digits.Equal(&q.order[at].digits) {
 		return at, false
 	}
 
-	if bytes.Equal(p.key, q.places[q.order[at]].key) {
+	if bytes.Equal(c.key, q.order[at].key) {
 		return at, true
 	}
-	more, equal := slices.BinarySearchFunc(q.order[at:], p.key, func(j int32, key []byte) int { return bytes.Compare(key, q.places[j].key) })
+	more, equal := slices.BinarySearchFunc(q.order[at:], c.key, func(other *runCursor, key []byte) int { return c.compare(key, other.key) })
 	if !equal { // the digits failed, and later ones may do better
-		shared := min(column.CommonPrefix(p.key, q.first().key), column.CommonPrefix(p.key, q.places[q.order[0]].key))
+		shared := min(column.CommonPrefix(c.key, q.first().key), column.CommonPrefix(c.key, q.order[0].key))
 		if shared > len(q.prefix) {
-			q.setPrefix(p.key[:shared])
-			p.loadDigits(shared)
+			q.setPrefix(c.key[:shared])
+			c.loadDigits(shared)
 		}
 	}
 	return at + more, equal
@@ -147,7 +116,7 @@ func (q *queue) find(p *place) (at int, equal bool) {
 
 func (q *queue) setPrefix(prefix []byte) {
 	q.prefix = append(q.prefix[:0], prefix...)
-	for _, j := range q.order {
-		q.places[j].loadDigits(len(prefix))
+	for _, c := range q.order {
+		c.loadDigits(len(prefix))
 	}
 }

@@ -42,6 +42,9 @@ type Run struct {
 	tombstoneBits *column.Cache // nil if it has no tombstones
 	filterWords   *column.Cache // nil if it has no filter
 
+	knownKeys column.Lazy[keyRange] // its first and last keys
+	inPass    bool                  // whether it is read through a pass
+
 	receipt func() envelope.Receipt // tells this run's content from another's
 }
 
@@ -69,12 +72,21 @@ func FromBytes(p []byte) (*Run, error) {
 
 // FromEnvelope opens the run in e, which may be behind an [io.ReaderAt]. Closing either
 // closes both.
-func FromEnvelope(e *envelope.Reader) (*Run, error) {
-	r := &Run{envelope: e, receipt: sync.OnceValue(e.Receipt)}
+func FromEnvelope(e *envelope.Reader) (*Run, error) { return open(e, nil) }
+
+// open opens the run in e. Unless pass is nil, its scanners and caches read through that.
+func open(e *envelope.Reader, pass *envelope.Pass) (*Run, error) {
+	r := &Run{envelope: e, inPass: pass != nil, receipt: sync.OnceValue(e.Receipt)}
 	for i := range r.sections {
-		if r.sections[i].File = e.Name(); i < e.NumSections() {
-			s := e.Section(i)
-			r.sections[i].Reader, r.sections[i].Hints, r.sections[i].Size = s, s, s.Size()
+		section := &r.sections[i]
+		section.File = e.Name()
+		if i >= e.NumSections() {
+			continue
+		}
+		section.Reader, section.Hints = e.Section(i), e.Section(i)
+		section.Size = e.Section(i).Size()
+		if pass != nil {
+			section.Reader = pass.Section(i)
 		}
 	}
 	if err := r.parse(); err != nil {
@@ -82,6 +94,9 @@ func FromEnvelope(e *envelope.Reader) (*Run, error) {
 	}
 	return r, nil
 }
+
+// remote reports whether the run is behind an [io.ReaderAt], where each request may be slow.
+func (r *Run) remote() bool { return r.envelope.RequestSize() > envelope.BlockSize }
 
 // Len returns the number of records, tombstones included.
 func (r *Run) Len() int64 { return r.count }

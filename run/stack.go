@@ -1,6 +1,7 @@
 package run
 
 import (
+	"bytes"
 	"errors"
 	"slices"
 
@@ -35,22 +36,65 @@ func (s Stack) Close() (err error) {
 	return err
 }
 
+// stillOpen returns an error if the stack has been closed. It is for answers that need no read.
+func (s Stack) stillOpen() error {
+	if len(s) == 0 {
+		return nil
+	}
+	return s[0].stillOpen()
+}
+
 // Get appends the value of key to dst, and reports whether the stack has one. It searches
 // no run whose filter rules the key out. Once the runs are warm, it allocates only if dst
 // is too small.
 func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
+	r, i, err := s.newest(key)
+	if r == nil {
+		return dst, false, err
+	}
+	deleted, err := r.isTombstone(i)
+	if deleted || err != nil {
+		return dst, false, err
+	}
+	value, err = r.appendItem(dst, r.values, valuesSection, i)
+	return value, err == nil, err
+}
+
+// Find is Get that also finds a tombstone, if that is the newest record of key. The record's
+// Value is dst with the value appended.
+func (s Stack) Find(dst, key []byte) (record Record, found bool, err error) {
+	record.Value = dst
+	r, i, err := s.newest(key)
+	if r == nil {
+		return record, false, err
+	}
+	record.Tombstone, err = r.isTombstone(i)
+	if err == nil && !record.Tombstone {
+		record.Value, err = r.appendItem(dst, r.values, valuesSection, i)
+	}
+	if err != nil {
+		return record, false, err
+	}
+	record.Key = bytes.Clone(key)
+	return record, true, nil
+}
+
+// newest returns the newest run that has a record of key, and that record's ordinal. If there
+// is none, or after an error, the run is nil.
+func (s Stack) newest(key []byte) (*Run, int64, error) {
 	var probe filter.Probe
+	probed := false
 	for _, r := range slices.Backward(s) {
+		if keys := r.knownKeys.Get(); keys != nil && !keys.contains(key) {
+			continue
+		}
 		if r.hasFilter {
-			if probe.Bits == 0 {
-				probe = filter.NewProbe(key)
+			if !probed {
+				probe, probed = filter.NewProbe(key), true
 			}
 			possible, err := r.mayHave(probe)
-			if err == nil && !possible {
-				err = r.stillOpen()
-			}
 			if err != nil {
-				return dst, false, err
+				return nil, 0, err
 			}
 			if !possible {
 				continue
@@ -58,16 +102,14 @@ func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
 		}
 		i, found, err := r.Search(key)
 		if err != nil {
-			return dst, false, err
+			return nil, 0, err
 		}
-		if !found {
-			continue
+		if found {
+			return r, i, nil
 		}
-		if deleted, err := r.isTombstone(i); deleted || err != nil {
-			return dst, false, err
+		if outside := i == 0 || i == r.count; outside && len(s) > 1 {
+			r.keyRange() // which would have saved this search, and may save the next
 		}
-		value, err = r.appendItem(dst, r.values, valuesSection, i)
-		return value, err == nil, err
 	}
-	return dst, false, nil
+	return nil, 0, s.stillOpen()
 }

@@ -153,6 +153,9 @@ func (w *Writer) spoolChunk() error {
 	return err
 }
 
+// Size returns about how many bytes the run would have if it were sealed now.
+func (w *Writer) Size() int64 { return estimateSize(w.summary, &w.options) }
+
 // Seal completes the run and publishes it, as [envelope.Writer.Seal] does.
 func (w *Writer) Seal() (envelope.Receipt, error) {
 	defer w.Close() // it has work only after an error, which says more

@@ -85,6 +85,15 @@ func (s Shape) Plus(t Shape) Shape {
 // Encoding returns the shape of the directory that a Varied column has.
 func (s Shape) Encoding() eliasfano.Shape { return eliasfano.NewShape(s.Count+1, s.Size) }
 
+// DirectorySize returns the bytes in the directory of such items, but for any sparse groups.
+func (s Shape) DirectorySize() int64 {
+	if s.Width != Varied {
+		return 0
+	}
+	encoding := s.Encoding()
+	return encoding.LeastSize()
+}
+
 // A Column says where a column is stored. It is safe for concurrent use.
 type Column struct {
 	Shape

@@ -25,6 +25,19 @@ func (s Summary) Plus(t Summary) Summary {
 	return Summary{s.Keys.Plus(t.Keys), s.Values.Plus(t.Values), s.Tombstones + t.Tombstones}
 }
 
+// EstimateSize returns about how many bytes the derived sections of the records have.
+func (s Summary) EstimateSize(withFilter bool) int64 {
+	entries := index.EstimateShape(s.Keys)
+	size := s.Values.DirectorySize() + s.Keys.DirectorySize() + entries.Size + entries.DirectorySize()
+	if s.Tombstones > 0 {
+		size += 8 * TombstoneWords(s.Keys.Count)
+	}
+	if withFilter {
+		size += 8 * filter.Words(s.Keys.Count)
+	}
+	return size
+}
+
 // Sections are the results. One that the run does not need is empty.
 type Sections struct {
 	ValueDirectory, KeyDirectory, Tombstones, Filter, Index, IndexDirectory []byte

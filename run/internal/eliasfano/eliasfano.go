@@ -57,9 +57,12 @@ func NewShape(count, last int64) Shape {
 	return s
 }
 
+// LeastSize returns the bytes in an encoding of this shape that has no lists.
+func (s *Shape) LeastSize() int64 { return 8 * s.lists }
+
 // Fits reports whether an encoding of this shape can be size bytes long.
 func (s *Shape) Fits(size int64) bool {
-	lists := size - 8*s.lists
+	lists := size - s.LeastSize()
 	return lists >= 0 && lists%(8*GroupSize) == 0 && lists/(8*GroupSize) <= s.highBits/sparseSpan
 }
 

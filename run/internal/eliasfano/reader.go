@@ -128,21 +128,36 @@ func (r *Reader) positions(i int64) (first, second int64, err error) {
 	if err != nil {
 		return 0, 0, err
 	}
-	k, w := 0, word(p, 0)>>(g.from%64)<<(g.from%64)
-	for ; rank >= bits.OnesCount64(w); w = word(p, k) {
-		if rank, k = rank-bits.OnesCount64(w), k+1; 8*k == len(p) {
-			return 0, 0, ErrImpossible
-		}
+	k, w := skipBits(p, g.from%64, rank)
+	if w == 0 {
+		return 0, 0, ErrImpossible
 	}
-	at := selectBit(w, rank)
-	first = g.from&^63 + int64(64*k+at)
-	for w &= ^uint64(1) << at; w == 0 && 8*(k+1) < len(p); w = word(p, k) {
+	first = g.from&^63 + int64(64*k+bits.TrailingZeros64(w))
+	w &= w - 1
+	for w == 0 && 8*(k+1) < len(p) {
 		k++
+		w = word(p, k)
 	}
 	if w != 0 {
 		second = g.from&^63 + int64(64*k+bits.TrailingZeros64(w))
 	}
 	return first, second, nil
+}
+
+// skipBits passes over n set bits of p, from bit start on. It returns the number of the word
+// that has the next, and that word without the bits before. If there is no next, w is zero.
+func skipBits(p []byte, start int64, n int) (k int, w uint64) {
+	w = word(p, 0) >> start << start
+	for n >= bits.OnesCount64(w) {
+		n -= bits.OnesCount64(w)
+		k++
+		if 8*k == len(p) {
+			return k, 0
+		}
+		w = word(p, k)
+	}
+	at := selectBit(w, n)
+	return k, w >> at << at
 }
 
 // selectBit returns the position of the set bit of w that has rank others below it.
@@ -160,7 +175,8 @@ func selectBit(w uint64, rank int) int {
 	return at + bits.TrailingZeros64(w)
 }
 
-// Decode fills dst with the group that starts at number first. Its numbers never fall.
+// Decode fills dst with the numbers from number first on, which must lie in one group. They
+// never fall. For a whole group, it also checks that there are no high bits to spare.
 func (r *Reader) Decode(dst []int64, first int64) error {
 	var g group
 	if err := r.find(&g, first); err != nil {
@@ -170,46 +186,92 @@ func (r *Reader) Decode(dst []int64, first int64) error {
 	if err != nil {
 		return err
 	}
-	if dst = dst[:g.count]; g.sparse() {
-		err = r.decodeSparse(dst, &g, low)
-	} else {
-		err = r.decodeDense(dst, &g, low)
+	rank := int(first - g.first)
+	switch {
+	case g.sparse():
+		err = r.decodeSparse(dst, &g, rank, low)
+	case len(dst) == g.count:
+		err = r.decodeWhole(dst, &g, low)
+	default:
+		err = r.decodePart(dst, &g, rank, low)
 	}
 	if err != nil {
 		return err
 	}
-	if last := dst[g.count-1]; last > r.last || first == 0 && dst[0] != 0 || first+int64(g.count) == r.count && last != r.last {
+	last := dst[len(dst)-1]
+	wrongStart := first == 0 && dst[0] != 0
+	wrongEnd := first+int64(len(dst)) == r.count && last != r.last
+	if wrongStart || wrongEnd || last > r.last {
 		return ErrImpossible
 	}
 	return nil
 }
 
-func (r *Reader) decodeDense(dst []int64, g *group, low []byte) error {
-	p, err := r.highWords(g)
+// decodeWhole decodes all of a dense group.
+func (r *Reader) decodeWhole(dst []int64, g *group, low []byte) error {
+	high, err := r.highWords(g)
 	if err != nil {
 		return err
 	}
-	var set positions
 	const all = ^uint64(0)
-	if scan(&set, p, all<<(g.from%64), all>>(-g.to&63)) != g.count || !join(dst, &set, g.from&^63-g.first, low, r.width) {
+	var set positions
+	if scan(&set, high, all<<(g.from%64), all>>(-g.to&63)) != g.count {
+		return ErrImpossible
+	}
+	if !join(dst, &set, g.from&^63-g.first, low, r.width) {
 		return ErrImpossible
 	}
 	return nil
 }
 
-func (r *Reader) decodeSparse(dst []int64, g *group, low []byte) error {
-	p, err := r.Lists.Peek(g.list, 8*g.count)
+// decodePart decodes the numbers of a dense group that follow rank others.
+func (r *Reader) decodePart(dst []int64, g *group, rank int, low []byte) error {
+	high, err := r.highWords(g)
+	if err != nil {
+		return err
+	}
+	k, w := skipBits(high, g.from%64, rank)
+	width := r.width & 63
+	lowBit, lowMask := uint(rank)*width, int64(1)<<width-1
+	base := g.from&^63 - g.first - int64(rank) // plus the position of a bit in high, its high part
+	var previous, fell int64
+	for n := range dst {
+		for w == 0 {
+			k++
+			if 8*k >= len(high) {
+				return ErrImpossible
+			}
+			w = word(high, k)
+		}
+		number := (base+int64(64*k+bits.TrailingZeros64(w)))<<width | bitsAt(low, lowBit)&lowMask
+		dst[n] = number
+		fell |= number - previous
+		previous = number
+		w &= w - 1
+		lowBit += width
+		base--
+	}
+	if fell < 0 {
+		return ErrImpossible
+	}
+	return nil
+}
+
+// decodeSparse decodes the numbers of a sparse group that follow rank others.
+func (r *Reader) decodeSparse(dst []int64, g *group, rank int, low []byte) error {
+	list, err := r.Lists.Peek(g.list, 8*g.count)
 	if err != nil {
 		return err
 	}
 	previous := int64(0)
-	for k := range dst {
-		position := int64(word(p, k))
-		dst[k] = (position-g.first-int64(k))<<r.width | bitsAt(low, uint(k)*r.width)&(1<<r.width-1)
-		if position < g.from || position >= g.to || dst[k] < previous {
+	for n := range dst {
+		k := rank + n
+		position := int64(word(list, k))
+		dst[n] = (position-g.first-int64(k))<<r.width | bitsAt(low, uint(k)*r.width)&(1<<r.width-1)
+		if position < g.from || position >= g.to || dst[n] < previous {
 			return ErrImpossible
 		}
-		previous = dst[k]
+		previous = dst[n]
 	}
 	return nil
 }

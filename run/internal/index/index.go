@@ -44,6 +44,13 @@ func Entries(records int64) (total int64) {
 	return total
 }
 
+// EstimateShape returns about what the entries of the index of some keys measure.
+func EstimateShape(keys column.Shape) column.Shape {
+	count := (keys.Count + stride - 1) / stride // the higher levels add a thousandth
+	size := min(keys.Size/stride, count*LongestEntry)
+	return column.Shape{Count: count, Size: size, Width: min(keys.Width, LongestEntry)}
+}
+
 // entry returns the entry for key.
 func entry(key []byte) []byte { return key[:min(len(key), LongestEntry)] }
 
@@ -57,7 +64,7 @@ type Index struct {
 
 type level struct {
 	first, count int64 // which entries of the column it is
-	nodes        column.Lazy[node]
+	nodes        column.LazyList[node]
 }
 
 // New returns the index in entries, of a run with that many records. For a run
@@ -98,28 +105,31 @@ func (x *Index) rank(key []byte, inclusive bool) (int64, error) {
 	rank := int64(1)
 	for k := 0; k < len(x.levels) && rank > 0; k++ {
 		l, number := &x.levels[k], rank-1
-		n := l.nodes.Get(number)
+		lazy := l.nodes.At(number)
+		n := lazy.Get()
 		if n == nil {
-			loaded, err := x.load(l.first+number*fanout, int(min(fanout, l.count-number*fanout)))
+			var err error
+			n, err = lazy.Load(func() (*node, error) { return x.readNode(l, number) })
 			if err != nil {
 				return 0, err
 			}
-			n = l.nodes.Set(number, loaded)
 		}
 		rank = number*fanout + int64(n.rank(key, inclusive))
 	}
 	return rank, nil
 }
 
-// load reads the node of count entries from first on.
-func (x *Index) load(first int64, count int) (node, error) {
+// readNode reads the node of a level that has the given number.
+func (x *Index) readNode(l *level, number int64) (*node, error) {
 	var s column.Scanner
 	s.Reset(x.entries, column.Exact)
 	defer s.Release()
-	e := new(column.Batch)
-	if err := s.Load(e, first, count, math.MaxInt32); err != nil {
-		return node{}, err
+	count := min(fanout, l.count-number*fanout)
+	entries := new(column.Batch)
+	if err := s.Load(entries, l.first+number*fanout, int(count), math.MaxInt32); err != nil {
+		return nil, err
 	}
-	e.Data, e.Bounds = bytes.Clone(e.Data), slices.Clone(e.Bounds)
-	return newNode(e, 0, e.Len, -1), nil
+	entries.Data, entries.Bounds = bytes.Clone(entries.Data), slices.Clone(entries.Bounds)
+	n := newNode(entries, 0, entries.Len, -1)
+	return &n, nil
 }

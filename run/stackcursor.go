@@ -1,0 +1,239 @@
+package run
+
+import (
+	"bytes"
+	"context"
+	"math"
+	"slices"
+	"sort"
+	"sync"
+
+	"github.com/crc32c/crc32c/internal/parallel"
+)
+
+// A stackCursor moves through the newest record of each key in a stack, tombstones included.
+// It opens a run only once it reaches that run's keys, and closes it after the last of them.
+type stackCursor struct {
+	traversal
+	runs    Stack
+	cursors []*runCursor // by age; nil until a run at that position is first opened
+	remote  bool         // whether any run is behind an io.ReaderAt
+
+	// members are the runs that have keys within the bounds, in the order in which they are
+	// reached. They are listed at the first seek.
+	members []member
+	listed  bool
+
+	queue   queue    // the cursors that are on a record
+	waiting []member // the members that have not been reached
+
+	seeking []*runCursor // during a seek
+	sought  []byte       // a copy of its key
+}
+
+// A member is a run of the stack.
+type member struct {
+	age  int
+	keys *keyRange
+}
+
+var idleStackCursors = sync.Pool{New: func() any { return &stackCursor{sought: []byte{}} }}
+
+func newStackCursor(s Stack, opts CursorOptions) *stackCursor {
+	c := idleStackCursors.Get().(*stackCursor)
+	opts.cloneBounds()
+	c.traversal = traversal{CursorOptions: opts, step: 1, end: math.MaxInt64}
+	if opts.Backward {
+		c.step = -1
+	}
+	c.runs = append(c.runs[:0], s...)
+	if missing := len(s) - len(c.cursors); missing > 0 {
+		c.cursors = append(c.cursors, make([]*runCursor, missing)...)
+	}
+	c.listed = false
+	return c
+}
+
+// release ends the use of c.
+func (c *stackCursor) release() {
+	for _, cursor := range c.cursors[:len(c.runs)] {
+		if cursor != nil && !cursor.ended() {
+			cursor.close()
+		}
+	}
+	if !c.keepRecords {
+		c.longValue.Release()
+	}
+	clear(c.runs)
+	c.traversal = traversal{}
+	idleStackCursors.Put(c)
+}
+
+// nearKey returns the key of m that the cursor reaches first, and farKey the other.
+func (c *stackCursor) nearKey(m member) []byte {
+	if c.Backward {
+		return m.keys.last
+	}
+	return m.keys.first
+}
+
+func (c *stackCursor) farKey(m member) []byte {
+	if c.Backward {
+		return m.keys.first
+	}
+	return m.keys.last
+}
+
+// listMembers fills in members.
+func (c *stackCursor) listMembers() {
+	c.members, c.listed = c.members[:0], true
+	c.remote = slices.ContainsFunc(c.runs, (*Run).remote)
+	if len(c.runs) == 1 { // its first and last keys could save no read
+		c.members = append(c.members, member{0, allKeys()})
+		return
+	}
+	if c.remote {
+		_ = inParallel(c.runs, func(r *Run) error { // it cannot fail
+			r.keyRange()
+			return nil
+		})
+	}
+	for age, r := range c.runs {
+		if keys := r.keyRange(); keys.overlaps(c.From, c.To) {
+			c.members = append(c.members, member{age, keys})
+		}
+	}
+	slices.SortFunc(c.members, func(a, b member) int { return c.compare(c.nearKey(a), c.nearKey(b)) })
+}
+
+// concurrentRequests is how many remote runs are read at once.
+const concurrentRequests = 8
+
+// inParallel calls do for each item, so that their requests to an object store overlap.
+func inParallel[T any](items []T, do func(T) error) error {
+	return parallel.For(context.Background(), concurrentRequests, len(items), func(_, i int) error {
+		return do(items[i])
+	})
+}
+
+// targetOf returns where a seek for key is to go, given the bounds.
+func (c *stackCursor) targetOf(key []byte) target {
+	switch {
+	case c.Backward && c.To != nil && (key == nil || bytes.Compare(key, c.To) >= 0):
+		return target{key: c.To, excluded: true}
+	case !c.Backward && bytes.Compare(key, c.From) < 0:
+		return target{key: c.From}
+	case key == nil || !c.Backward && len(key) == 0:
+		return target{}
+	}
+	c.sought = append(c.sought[:0], key...) // key may be the cursor's own, which moving overwrites
+	return target{key: c.sought}
+}
+
+// seek moves to the first record from key on. It returns the cursor of the run that has that
+// record, or nil if there is none or after an error.
+func (c *stackCursor) seek(key []byte) (*runCursor, error) {
+	if !c.listed {
+		c.listMembers()
+	}
+	c.queue.reset()
+	c.waiting = c.members
+	if to := c.targetOf(key); to.key != nil {
+		if err := c.seekInRuns(to); err != nil {
+			return nil, err
+		}
+	}
+	first, err := c.first()
+	if first == nil && err == nil {
+		err = c.runs.stillOpen()
+	}
+	return first, err
+}
+
+// seekInRuns queues the runs that have keys on both sides of the target, and leaves those
+// that lie wholly after it waiting.
+func (c *stackCursor) seekInRuns(to target) error {
+	reached := sort.Search(len(c.members), func(k int) bool { return c.compare(c.nearKey(c.members[k]), to.key) > 0 })
+	c.waiting = c.members[reached:]
+	c.seeking = c.seeking[:0]
+	for _, m := range c.members[:reached] {
+		if c.compare(c.farKey(m), to.key) >= 0 {
+			c.seeking = append(c.seeking, c.open(m))
+		}
+	}
+	if err := c.moveAll(c.seeking, to); err != nil {
+		return err
+	}
+	for _, cursor := range c.seeking {
+		if err := c.queue.add(cursor); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// moveAll moves cursors to a target, so that they wait for memory or for requests together.
+func (c *stackCursor) moveAll(cursors []*runCursor, to target) error {
+	if c.remote {
+		return inParallel(cursors, func(cursor *runCursor) error {
+			if err := cursor.beginSeek(to); err != nil {
+				return err
+			}
+			return cursor.finishSeek(to)
+		})
+	}
+	for _, cursor := range cursors {
+		if err := cursor.beginSeek(to); err != nil {
+			return err
+		}
+	}
+	for _, cursor := range cursors {
+		if err := cursor.finishSeek(to); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// open returns the open cursor of a member.
+func (c *stackCursor) open(m member) *runCursor {
+	cursor := c.cursors[m.age]
+	if cursor == nil {
+		cursor = new(runCursor)
+		c.cursors[m.age] = cursor
+	}
+	if cursor.ended() {
+		cursor.open(c.runs[m.age], m.age, &c.traversal)
+	}
+	return cursor
+}
+
+// next moves to the next key, and returns what seek does.
+func (c *stackCursor) next() (*runCursor, error) {
+	if err := c.queue.advance(); err != nil {
+		return nil, err
+	}
+	if len(c.waiting) == 0 {
+		return c.queue.first(), nil
+	}
+	return c.first()
+}
+
+// first queues the waiting runs that have now been reached, and returns what seek does.
+func (c *stackCursor) first() (*runCursor, error) {
+	for len(c.waiting) > 0 {
+		m, first := c.waiting[0], c.queue.first()
+		if first != nil && c.compare(first.key, c.nearKey(m)) < 0 {
+			break
+		}
+		c.waiting = c.waiting[1:]
+		cursor := c.open(m)
+		if err := cursor.finishSeek(target{}); err != nil {
+			return nil, err
+		}
+		if err := c.queue.add(cursor); err != nil {
+			return nil, err
+		}
+	}
+	return c.queue.first(), nil
+}
