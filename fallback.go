@@ -1,32 +1,63 @@
 package crc32c
 
-import "encoding/binary"
-
-// This file is the portable kernel. It has no build tag, so that every machine
-// tests it. Its helpers work on the bare CRC register: see package gf2.
-
-// The lengths from which each faster method repays its fixed cost, on Zen 5.
-const (
-	halvesFrom = 128  // a join
-	sparseFrom = 3584 // clearing an array, and slice-by-8 over the last window
+import (
+	"encoding/binary"
+	"runtime"
 )
+
+// This file and fold.go are the portable kernel. They have no build tag, so that every
+// machine tests them. Their helpers work on the bare CRC register: see package gf2.
 
 var le = binary.LittleEndian
 
-// tables is a variable so that the compiler keeps one address in a register,
-// and does not form one for each lookup.
-var tables = &slicing
+// In a table, [n][b] is what the byte b adds to the register if n of a step's eight bytes follow it.
+type table = [8][256]uint32
 
-func updatePortable(crc uint32, p []byte) uint32 {
-	if len(p) >= halvesFrom {
-		return updateLong(^crc, p)
+var slicingAddress, braidingAddress = &slicing, &braiding
+
+// tables returns slicing and braiding. An address that comes from a variable stays in
+// one register, which is 1.4 times as fast on 386. In wasm a constant is the faster by as much.
+func tables() (slice, braid *table) {
+	if runtime.GOARCH == "wasm" {
+		return &slicing, &braiding
 	}
-	register, t := ^crc, tables
-	for ; len(p) >= 8; p = p[8:] { // slice-by-8
-		register = lookup(t, 4, register^le.Uint32(p), lookup(t, 0, le.Uint32(p[4:]), 0))
+	return slicingAddress, braidingAddress
+}
+
+// firstFour and lastFour add up to the register after eight bytes: one step of slice-by-8.
+// They are apart so that each is inlined. word is the first four bytes XOR the register.
+func firstFour(t *table, word, sum uint32) uint32 {
+	// The outer bytes take one instruction less to extract, so they go first.
+	return (sum ^ t[7][byte(word)] ^ t[4][word>>24]) ^ (t[6][byte(word>>8)] ^ t[5][byte(word>>16)])
+}
+
+func lastFour(t *table, p []byte) uint32 {
+	return t[3][p[0]] ^ t[2][p[1]] ^ t[1][p[2]] ^ t[0][p[3]]
+}
+
+// stepFour returns the register after four bytes. word is those bytes XOR the register.
+func stepFour(t *table, word uint32) uint32 {
+	return (t[3][byte(word)] ^ t[0][word>>24]) ^ (t[2][byte(word>>8)] ^ t[1][byte(word>>16)])
+}
+
+func stepByte(register uint32, b byte) uint32 {
+	return slicing[0][byte(register)^b] ^ register>>8
+}
+
+// updatePortable is slice-by-8, with faster ways for long input.
+func updatePortable(crc uint32, p []byte) uint32 {
+	if len(p) >= 2*braidRow {
+		return updateLong(crc, p)
+	}
+	t, _ := tables()
+	register := ^crc
+	for len(p) >= 8 {
+		register = firstFour(t, register^le.Uint32(p), lastFour(t, p[4:8]))
+		p = p[8:]
 	}
 	if len(p) >= 4 {
-		register, p = lookup(t, 0, register^le.Uint32(p), 0), p[4:]
+		register = stepFour(t, register^le.Uint32(p))
+		p = p[4:]
 	}
 	for _, b := range p {
 		register = stepByte(register, b)
@@ -34,79 +65,37 @@ func updatePortable(crc uint32, p []byte) uint32 {
 	return ^register
 }
 
-func updateLong(register uint32, p []byte) uint32 {
-	if len(p) >= sparseFrom {
-		whole := len(p) - (len(p)-8*window)%(8*group)
-		return updatePortable(sparse(register, p[:whole]), p[whole:])
+// braidRow is the bytes in one step of all four braids.
+const braidRow = 4 * 8
+
+// updateLong takes at least two rows. A step of slice-by-8 waits for the one before, so
+// this deals the input, eight bytes at a time, to four braids that do not wait for each other.
+func updateLong(crc uint32, p []byte) uint32 {
+	if len(p) >= foldFrom {
+		return updateByFolding(crc, p)
 	}
-	// A step of slice-by-8 waits for the one before, so two halves take little longer than one.
-	half, second, t := len(p)/16*8, uint32(0), tables
-	a, b := p[:half], p[half:][:half]
-	for i := 0; i < len(a)-7; i += 8 {
-		register = lookup(t, 4, register^le.Uint32(a[i:i+4]), lookup(t, 0, le.Uint32(a[i+4:i+8]), 0))
-		second = lookup(t, 4, second^le.Uint32(b[i:i+4]), lookup(t, 0, le.Uint32(b[i+4:i+8]), 0))
+	slice, braid := tables()
+	var b, c, d uint32
+	a := ^crc
+	for len(p) >= 2*braidRow {
+		row := (*[braidRow]byte)(p)
+		a = firstFour(braid, a^le.Uint32(row[0:]), lastFour(braid, row[4:]))
+		b = firstFour(braid, b^le.Uint32(row[8:]), lastFour(braid, row[12:]))
+		c = firstFour(braid, c^le.Uint32(row[16:]), lastFour(braid, row[20:]))
+		d = firstFour(braid, d^le.Uint32(row[24:]), lastFour(braid, row[28:]))
+		p = p[braidRow:]
 	}
-	return updatePortable(^(shift(register, uint32(half)) ^ second), p[2*half:])
-}
 
-func stepByte(register uint32, b byte) uint32 {
-	return slicing[0][byte(register)^b] ^ register>>8
-}
-
-// lookup returns sum plus what four bytes and then some zero bytes make of a zero
-// register. The outer bytes take one instruction less to extract, so they go first.
-func lookup(t *[8][256]uint32, zeros int, w, sum uint32) uint32 {
-	return (sum ^ t[zeros+3][byte(w)] ^ t[zeros][w>>24]) ^ (t[zeros+2][byte(w>>8)] ^ t[zeros+1][byte(w>>16)])
-}
-
-// x²⁰⁹ + x¹⁴⁴ + x⁵⁴ + x³⁹ + x¹⁴ + 1 is a multiple of the polynomial, and so is its
-// 64th power. So a word has the same effect on the CRC as five copies of it, XORed
-// into the words that lie 209 minus each of the lower exponents further on.
-const (
-	window = 209
-	group  = 8    // words in an iteration
-	block  = 1024 // words from one move of the window to the next
-)
-
-// inflow returns what the window in front of y[window+i] adds to that word.
-func inflow(y *[window + group]uint64, i int) uint64 {
-	return y[i+144] ^ y[i+54] ^ y[i+39] ^ y[i+14] ^ y[i]
-}
-
-// sparse returns the checksum after p, which is any number of groups and then a window.
-// It folds each word into later ones, until only the window is left.
-func sparse(register uint32, p []byte) uint32 {
-	var y [window + block]uint64
-	y[0] = uint64(register) // flows into the first word alone
-	for len(p) > 8*window {
-		n := min(len(p)/8-window, block)
-		foldBlock(&y, p, n)
-		copy(y[:window], y[n:])
-		p = p[8*n:]
+	// Each braid now stands before its part of the last whole row, and joins the first there.
+	row := (*[braidRow]byte)(p)
+	a = firstFour(slice, a^le.Uint32(row[0:]), b^lastFour(slice, row[4:]))
+	a = firstFour(slice, a^le.Uint32(row[8:]), c^lastFour(slice, row[12:]))
+	a = firstFour(slice, a^le.Uint32(row[16:]), d^lastFour(slice, row[20:]))
+	a = firstFour(slice, a^le.Uint32(row[24:]), lastFour(slice, row[28:]))
+	if len(p) == braidRow {
+		return ^a
 	}
-	clear(y[window : 2*window]) // the last words flow nowhere
-	last := [8 * window]byte(p)
-	for i := range window {
-		word := last[8*i : 8*i+8]
-		le.PutUint64(word, le.Uint64(word)^inflow((*[window + group]uint64)(y[i:i+window+group]), 0))
-	}
-	return updateLong(0, last[:])
-}
-
-// foldBlock sets the n words after the window in y to those of p plus their inflow.
-// The loop's other conditions hold anyway, and spare it the checks on bounds.
-func foldBlock(y *[window + block]uint64, p []byte, n int) {
-	for i := 0; i < n && i <= block-group && len(p) > 8*group; i, p = i+group, p[8*group:] {
-		at := (*[window + group]uint64)(y[i : i+window+group])
-		at[window+0] = le.Uint64(p[0:]) ^ inflow(at, 0)
-		at[window+1] = le.Uint64(p[8:]) ^ inflow(at, 1)
-		at[window+2] = le.Uint64(p[16:]) ^ inflow(at, 2)
-		at[window+3] = le.Uint64(p[24:]) ^ inflow(at, 3)
-		at[window+4] = le.Uint64(p[32:]) ^ inflow(at, 4)
-		at[window+5] = le.Uint64(p[40:]) ^ inflow(at, 5)
-		at[window+6] = le.Uint64(p[48:]) ^ inflow(at, 6)
-		at[window+7] = le.Uint64(p[56:]) ^ inflow(at, 7)
-	}
+	return updatePortable(^a, p[braidRow:])
 }
 
 // carryPortable moves a register some bytes on, given the factor for that distance.
@@ -115,12 +104,17 @@ func foldBlock(y *[window + block]uint64, p []byte, n int) {
 // every fourth bit of each operand kept, no column adds up to more than 8.
 func carryPortable(register, factor uint32) uint32 {
 	const m = 0x1111111111111111
-	x, y := uint64(register), uint64(factor)
-	x0, x1, x2, x3 := x&m, x&(m<<1), x&(m<<2), x&(m<<3)
-	y0, y1, y2, y3 := y&m, y&(m<<1), y&(m<<2), y&(m<<3)
+	x0, x1, x2, x3 := everyFourthBit(register)
+	y0, y1, y2, y3 := everyFourthBit(factor)
 	product := (x0*y0^x1*y3^x2*y2^x3*y1)&m |
 		(x0*y1^x1*y0^x2*y3^x3*y2)&(m<<1) |
 		(x0*y2^x1*y1^x2*y0^x3*y3)&(m<<2) |
 		(x0*y3^x1*y2^x2*y1^x3*y0)&(m<<3)
-	return lookup(tables, 4, uint32(product), lookup(tables, 0, uint32(product>>32), 0))
+	t, _ := tables()
+	return firstFour(t, uint32(product), stepFour(t, uint32(product>>32)))
+}
+
+// everyFourthBit splits x into the bits whose numbers are 0, 1, 2 and 3 modulo 4.
+func everyFourthBit(x uint32) (x0, x1, x2, x3 uint64) {
+	return uint64(x & 0x11111111), uint64(x & 0x22222222), uint64(x & 0x44444444), uint64(x & 0x88888888)
 }

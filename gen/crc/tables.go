@@ -37,6 +37,8 @@ const maxCall = %d
 	}
 	table("slicing", "[n][b] is the register after the byte b and then n zero bytes.", 8,
 		func(n, b int) gf2.Poly { return gf2.Poly(b).Times(gf2.X(8 * (n + 1))) })
+	table("braiding", "[n][b] is slicing[n][b] after 24 more zero bytes, which are those of three other braids.", 8,
+		func(n, b int) gf2.Poly { return gf2.Poly(b).Times(gf2.X(8 * (n + 1 + 24))) })
 	table("digitFactors", "[place][digit] carries a register digit·256^place bytes on.", 4,
 		func(place, digit int) gf2.Poly { return factor(0).Times(gf2.X(8).Pow(uint64(digit) << (8 * place))) })
 	return src.Bytes()
