@@ -73,7 +73,7 @@ func TestEveryLengthMatchesTheReference(t *testing.T) {
 		alignments = 1
 	}
 	// This is past the least length of every path by more than a turn of its loop.
-	data := randomBytes(6500)
+	data := randomBytes(8500)
 	eachKernel(t, func(t *testing.T) { checkLengths(t, data, alignments, func(n int) int { return n + 1 }) })
 }
 

@@ -39,7 +39,7 @@ var subjects = []subject{
 	{"sse42", "amd64", []core{{name: "nehalem"}}},
 	{"pclmul", "amd64", []core{{name: "haswell"}}},
 	{"pclmul/skylake", "amd64", []core{{name: "broadwell"}, {name: "cascadelake"}}},
-	{"avx2", "amd64", []core{{name: "znver3"}}},
+	{"avx2/zen3", "amd64", []core{{name: "znver3"}}},
 	{"avx512", "amd64", []core{{name: "sapphirerapids"}}},
 	{"avx512/icelake", "amd64", []core{{name: "icelake-server"}}},
 	{"avx512/zen4", "amd64", []core{{"znver4", 22}}},

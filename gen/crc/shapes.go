@@ -80,7 +80,8 @@ type Loop struct {
 // With 64-byte rows those are rounded, so that each row stays in one cache line.
 var Shapes = map[string]Shape{
 	"sse42": {
-		Long: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
+		Middle: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
+		Long:   Loop{From: 4032, Words: 168, Ring: 3, Near: 1024, Far: 2048},
 	},
 	"pclmul": { // no straight path, as a multiply takes 8 cycles or more on some of these cores
 		Long: Loop{From: 384, Rows: 2, Words: 8, Ring: 4, Align: true, Near: 1024, Far: 2048},
@@ -103,6 +104,11 @@ var Shapes = map[string]Shape{
 		},
 		Stream: &Shape{Long: Loop{From: maxCall, Rows: 4, Ring: 4, Near: 2048}},
 		Chunks: &Shape{Straight: Straight{From: 64, UpTo: 1536, Unit: 64, Words: 1, Rows: 1}},
+	},
+	"avx2/zen3": {
+		Straight: Straight{From: pastEndings, Unit: 64, Words: 1, Rows: 1},
+		Middle:   Loop{From: 1409, Rows: 2, Words: 8, Ring: 4, Align: true, Near: 1024, Far: 2048}, // a tenth slower without Far
+		Long:     Loop{From: 4096, Rows: 2, Words: 10, Ring: 8, Align: true, Near: 1024, Far: 2048},
 	},
 	"avx512": { // for Sapphire Rapids, which does best with 192 bytes of rows to 8 of words
 		Straight: Straight{From: pastEndings, Unit: 64, Rows: 1},

@@ -34,6 +34,7 @@ func Table(goarch string) []Kernel {
 			{Name: "pclmul", Needs: SSE42 | PCLMULQDQ, Family: "skylake", suits: isLikeSkylake},
 			{Name: "pclmul", Needs: SSE42 | PCLMULQDQ, Family: "zen", suits: isZen},
 			{Name: "avx2", Needs: avx2},
+			{Name: "avx2", Needs: avx2, Family: "zen3", suits: isZen3},
 			{Name: "avx512", Needs: avx2 | AVX512},
 			{Name: "avx512", Needs: avx2 | AVX512, Family: "icelake", suits: isLikeIceLake},
 			{Name: "avx512", Needs: avx2 | AVX512, Family: "zen4", suits: isZen},
@@ -57,6 +58,9 @@ func Table(goarch string) []Kernel {
 }
 
 func isZen(c Core) bool { return c.Vendor == AMD && c.Family >= 23 }
+
+// isZen3 is also true of Zen 4, which has the same units and gets here only with AVX-512 switched off.
+func isZen3(c Core) bool { return c.Vendor == AMD && c.Family == 25 }
 
 func isIntel(c Core, models ...int) bool {
 	return c.Vendor == Intel && c.Family == 6 && slices.Contains(models, c.Model)
