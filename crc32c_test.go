@@ -126,7 +126,7 @@ func TestWrappersAreInlined(t *testing.T) {
 	if err != nil {
 		t.Fatalf("%v: %s", err, report)
 	}
-	for _, name := range []string{"Checksum", "ChecksumString", "Update", "Copy", "(*Digest).Write", "(*Digest).WriteByte", "lookup", "inflow"} {
+	for _, name := range []string{"Checksum", "ChecksumString", "Update", "Copy", "(*Digest).Write", "(*Digest).WriteByte", "firstFour", "lastFour", "stepFour", "loadWord", "inflow"} {
 		if !bytes.Contains(report, []byte("can inline "+name+"\n")) {
 			t.Errorf("%s is not inlined", name)
 		}

@@ -46,7 +46,7 @@ func stepByte(register uint32, b byte) uint32 {
 
 // updatePortable is slice-by-8, with faster ways for long input.
 func updatePortable(crc uint32, p []byte) uint32 {
-	if len(p) >= 2*braidRow {
+	if len(p) >= braidsFrom {
 		return updateLong(crc, p)
 	}
 	t, _ := tables()
@@ -65,10 +65,12 @@ func updatePortable(crc uint32, p []byte) uint32 {
 	return ^register
 }
 
-// braidRow is the bytes in one step of all four braids.
-const braidRow = 4 * 8
+const (
+	braidRow   = 4 * 8        // the bytes in one step of all four braids
+	braidsFrom = 3 * braidRow // with two rows they gain on x86, but lose in wasm
+)
 
-// updateLong takes at least two rows. A step of slice-by-8 waits for the one before, so
+// updateLong takes at least one row. A step of slice-by-8 waits for the one before, so
 // this deals the input, eight bytes at a time, to four braids that do not wait for each other.
 func updateLong(crc uint32, p []byte) uint32 {
 	if len(p) >= foldFrom {

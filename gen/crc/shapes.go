@@ -74,14 +74,18 @@ type Loop struct {
 	Near, Far int
 }
 
-// Shapes holds the shape of each kernel in cpu.Table, by its ID. That of gfni was
-// measured on Zen 5. The others come from models of the cores that choose them, and
+// Shapes holds the shape of each kernel in cpu.Table, by its ID. Those for Zen 3 and
+// Zen 5, and that of sse42, were measured. The others come from models of the cores that choose them, and
 // on x86 from the ratios of rows to words that corsix/fast-crc32 measured to be best.
 // With 64-byte rows those are rounded, so that each row stays in one cache line.
 var Shapes = map[string]Shape{
-	"sse42": {
+	"sse42": { // where a core does one CRC32 a cycle, joining short stripes costs a sixth
 		Middle: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
 		Long:   Loop{From: 4032, Words: 168, Ring: 3, Near: 1024, Far: 2048},
+	},
+	"sse42/zen5": { // it does three, which takes more chains in flight than long stripes give
+		Middle: Loop{From: 384, Words: 16, Ring: 3, Near: 1024, Far: 2048},
+		Long:   Loop{From: 4096, Words: 32, Ring: 4, Near: 1024, Far: 2048},
 	},
 	"pclmul": { // no straight path, as a multiply takes 8 cycles or more on some of these cores
 		Long: Loop{From: 384, Rows: 2, Words: 8, Ring: 4, Align: true, Near: 1024, Far: 2048},

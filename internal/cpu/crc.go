@@ -30,6 +30,7 @@ func Table(goarch string) []Kernel {
 		return []Kernel{
 			portable,
 			{Name: "sse42", Needs: SSE42},
+			{Name: "sse42", Needs: SSE42, Family: "zen5", suits: isZen5OrLater},
 			{Name: "pclmul", Needs: SSE42 | PCLMULQDQ},
 			{Name: "pclmul", Needs: SSE42 | PCLMULQDQ, Family: "skylake", suits: isLikeSkylake},
 			{Name: "pclmul", Needs: SSE42 | PCLMULQDQ, Family: "zen", suits: isZen},
@@ -38,7 +39,7 @@ func Table(goarch string) []Kernel {
 			{Name: "avx512", Needs: avx2 | AVX512},
 			{Name: "avx512", Needs: avx2 | AVX512, Family: "icelake", suits: isLikeIceLake},
 			{Name: "avx512", Needs: avx2 | AVX512, Family: "zen4", suits: isZen},
-			{Name: "gfni", Needs: avx2 | AVX512 | VBMI2 | GFNI, suits: hasWideGFNI},
+			{Name: "gfni", Needs: avx2 | AVX512 | VBMI2 | GFNI, suits: isZen5OrLater},
 		}
 	case "arm64":
 		return []Kernel{
@@ -79,9 +80,9 @@ func isLikeIceLake(c Core) bool {
 	return isIntel(c, 0x6a, 0x6c, 0x7d, 0x7e, 0x8c, 0x8d, 0xa7) // Ice Lake, Tiger Lake, Rocket Lake
 }
 
-// hasWideGFNI reports whether a core starts two 512-bit GFNI products a cycle,
-// as Zen 5 (family 26) is the first to do.
-func hasWideGFNI(c Core) bool { return c.Vendor == AMD && c.Family >= Zen5 }
+// isZen5OrLater reports whether a core starts two 512-bit GFNI products, or nearly three
+// CRC instructions, in each cycle.
+func isZen5OrLater(c Core) bool { return c.Vendor == AMD && c.Family >= Zen5 }
 
 // hasWidePMULL reports whether a core starts several PMULLs a cycle.
 // Neoverse N2 has EOR3, but not that.

@@ -76,6 +76,8 @@ func TestEachFamilyOfCoresGetsItsShape(t *testing.T) {
 		"another Intel family":   {all, Core{Intel, 19, 0x6a}, "", "avx512"},
 		"Zen 3":                  {all &^ AVX512, Core{AMD, 25, 0x01}, "", "avx2/zen3"},
 		"Alder Lake":             {all &^ AVX512, intel(0x97), "", "avx2"},
+		"Zen 5 less PCLMULQDQ":   {SSE42, Core{AMD, 26, 2}, "", "sse42/zen5"},
+		"Zen 3 less PCLMULQDQ":   {SSE42, Core{AMD, 25, 1}, "", "sse42"},
 		"Zen 5 less AVX-512":     {all &^ AVX512, Core{AMD, 26, 2}, "", "avx2"},
 		"Zen 4":                  {all, Core{AMD, 25, 0x11}, "", "avx512/zen4"},
 		"a name wanted":          {all, Core{AMD, 26, 2}, "pclmul", "pclmul/zen"},
