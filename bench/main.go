@@ -6,7 +6,6 @@ package main
 
 import (
 	_ "embed"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"log"
@@ -40,21 +39,19 @@ var suites = []struct {
 }
 
 func main() {
-	r := report.Report{Out: os.Stdout, Picked: new(regexp.Regexp)}
+	r := report.Report{Out: os.Stdout, Picked: new(regexp.Regexp), Method: report.MedianOfFew}
 	check := flag.Bool("check", false, "exit with status 1 if a row misses its floor")
 	flag.TextVar(r.Picked, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
 	flag.BoolVar(&r.List, "list", false, "print the rows' names, and run none")
 	flag.IntVar(&r.Cores, "cores", 0, "run only the rows in which our side has `n` cores")
-	flag.IntVar(&r.Rounds, "rounds", 9, "time every row `n` times")
-	flag.Func("sizes", "time these `lengths` from 8 B to 8 MiB, such as 100,4096, in the crc/size rows", func(list string) error {
-		return json.Unmarshal([]byte("["+list+"]"), &crc.Sizes)
-	})
+	flag.IntVar(&r.Method.Rounds, "rounds", r.Method.Rounds, "time every row `n` times")
+	flag.Func("sizes", "time these `lengths` up to 8 MiB, such as 100,4096, in the crc/size rows", crc.SetSizes)
 	asJSON := flag.String("json", "", "also write the results to this `file`")
 	markdown := flag.String("markdown", "", "also write the results to this `file`, as tables for the manual")
 	chart := flag.String("chart", "", "draw the crc/size rows into this SVG `file`")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this `file`, for go tool pprof -tagfocus side=ours;\nrows that run in a process of their own write file.child")
 	flag.Parse()
-	if r.Rounds < 1 || flag.NArg() > 0 {
+	if r.Method.Rounds < 1 || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
 	}
@@ -65,7 +62,7 @@ func main() {
 	machine := fmt.Sprintf("%s (family %d), %s %s/%s, kernel %s", cpuid.CPU.BrandName, cpuid.CPU.Family,
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, crc32c.Kernel())
 	if !r.List && !report.IsChild() {
-		fmt.Printf("%s, %d rounds\n\n", machine, r.Rounds)
+		fmt.Printf("%s, %d rounds\n\n", machine, r.Method.Rounds)
 		r.Heading()
 	}
 	runSuites(&r, *profile)

@@ -2,10 +2,12 @@
 package crc
 
 import (
+	"encoding/json"
 	"fmt"
 	"sync"
 	"time"
 
+	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/bench/internal/isal"
 	"github.com/crc32c/crc32c/bench/report"
 )
@@ -16,11 +18,24 @@ const (
 	ISAL = "ISA-L"
 )
 
-// Sizes are the lengths of the crc/size rows: round ones, odd ones, and those at which a path ends.
-var Sizes = []int{
+// sizes are the lengths of the crc/size rows: round ones, odd ones, and those at which a path ends.
+var sizes = []int{
 	8, 16, 23, 51, 64, 65, 100, 127, 128, 191, 255, 256, 383, 504, 512, 700, kib, 1400, 1434, 1512, 1536,
 	2 * kib, 3001, 4095, 4 * kib, 6007, 8 * kib, 16*kib - 1, 16 * kib, 32 * kib, 50_021, 128 * kib, 512 * kib,
 	mib, 3_000_017, 8 * mib,
+}
+
+// SetSizes replaces those lengths with a list such as 100,4096.
+func SetSizes(list string) error {
+	if err := json.Unmarshal([]byte("["+list+"]"), &sizes); err != nil {
+		return err
+	}
+	for _, size := range sizes {
+		if size < 1 || size > 8*mib {
+			return fmt.Errorf("%d is not from 1 to %d", size, 8*mib)
+		}
+	}
+	return nil
 }
 
 // A suite adds rows to a report.
@@ -30,7 +45,7 @@ type suite struct {
 	large func() []byte // an arena far larger than any cache
 }
 
-// Rows adds the rows whose names start with crc/, program/ and kernel/.
+// Rows adds the rows whose names start with crc/, crc32/, program/, kernel/ and portable/.
 func Rows(r *report.Report) {
 	s := suite{r, isal.Load(), sync.OnceValue(func() []byte { return newArena(gib) })}
 	if s.isal == nil {
@@ -51,10 +66,13 @@ func Rows(r *report.Report) {
 	r.Table("Other calls")
 	s.chains()
 	s.otherCalls()
+	s.dropIn()
 	r.Table("In a real program")
 	s.programs()
-	r.Table("The other kernels, forced on the same CPU")
-	s.otherKernels()
+	r.Table("Each kernel, forced on the same CPU")
+	s.forced()
+	r.Table("The portable kernel")
+	s.portable()
 }
 
 // againstBoth adds a group that sets Checksum beside hash/crc32 and beside ISA-L.
@@ -80,7 +98,7 @@ func settle() error {
 }
 
 func (s suite) fixedLengths() {
-	for _, size := range Sizes {
+	for _, size := range sizes {
 		for _, align := range []int{0, 13} {
 			name := fmt.Sprintf("crc/size=%d/align=%d", size, align)
 			s.againstBoth(name, func() *workload { return hot(smallArena(), size, align) })
@@ -111,7 +129,7 @@ func (s suite) chains() {
 			w.job = "A chain of `Update`, " + bytesInWords(size)
 			g.Compare(w.row(ourChain, Std, stdChain))
 			w.job = "A chain through `hash.Hash32`, " + bytesInWords(size)
-			g.Compare(w.row(digestChain, "Update", ourChain))
+			g.Compare(w.row(chainThrough(crc32c.New()), "Update", ourChain))
 			return nil
 		})
 	}

@@ -24,12 +24,11 @@ var checksumFiles = map[string]string{
 	"github.com/syndtr/goleveldb":      "leveldb/util/crc32.go",
 }
 
-// adoption is all that either file needs to use this module.
-var adoption = [][2]string{
-	{`"hash/crc32"`, `"github.com/crc32c/crc32c"`},
-	{"var table = crc32.MakeTable(crc32.Castagnoli)", ""},
-	{"crc32.Update(uint32(c), table, b)", "crc32c.Update(uint32(c), b)"},
-}
+// Adopting this module changes one import path in either file.
+const (
+	oldImport = `"hash/crc32"`
+	newImport = `"github.com/crc32c/crc32c/crc32"`
+)
 
 // programs times two storage engines after that change, beside themselves before it.
 func (s suite) programs() {
@@ -100,12 +99,10 @@ func adopt(path string) error {
 	if err != nil {
 		return err
 	}
-	for _, change := range adoption {
-		if !bytes.Contains(source, []byte(change[0])) {
-			return fmt.Errorf("%s does not have %s", path, change[0])
-		}
-		source = bytes.Replace(source, []byte(change[0]), []byte(change[1]), 1)
+	if !bytes.Contains(source, []byte(oldImport)) {
+		return fmt.Errorf("%s does not import %s", path, oldImport)
 	}
+	source = bytes.Replace(source, []byte(oldImport), []byte(newImport), 1)
 	return os.WriteFile(path, source, 0o666)
 }
 

@@ -166,14 +166,3 @@ func stdChain(arena []byte, spans []isal.Span, first, n int) (crc uint32) {
 	}
 	return crc
 }
-
-// digest is a variable, so that the compiler cannot see through the interface.
-var digest = crc32c.New()
-
-func digestChain(arena []byte, spans []isal.Span, first, n int) uint32 {
-	digest.Reset()
-	for i := first; i < first+n; i++ {
-		_, _ = digest.Write(at(arena, spans, i)) // never fails
-	}
-	return digest.Sum32()
-}

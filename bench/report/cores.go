@@ -44,7 +44,8 @@ func (g *Group) On(c Cores, body func() error) {
 		g.Skip("a row needs two cores")
 	default:
 		before := runtime.GOMAXPROCS(0)
-		if g.fail(confine(n)); g.err == nil {
+		g.fail(confine(n))
+		if g.err == nil {
 			g.fail(body())
 		}
 		g.fail(confine(before))

@@ -40,8 +40,8 @@ type Report struct {
 	Out    io.Writer
 	Picked *regexp.Regexp // the names of the groups to run
 	Floors Floors
-	Cores  int  // if not zero, only the rows in which ours has this many
-	Rounds int  // of every row
+	Cores  int // if not zero, only the rows in which ours has this many
+	Method Method
 	List   bool // print the names of the groups, and run none
 
 	Tally
@@ -107,8 +107,8 @@ func (r *Report) picks(name string) bool {
 }
 
 func (r *Report) run(name string, body func(*Group) error) {
-	g := Group{report: r, name: name}
-	if g.fail(confine(usualCores)); g.err == nil {
+	g := Group{report: r, name: name, err: confine(usualCores)}
+	if g.err == nil {
 		g.fail(body(&g))
 	}
 	if g.err != nil {
@@ -119,7 +119,8 @@ func (r *Report) run(name string, body func(*Group) error) {
 
 func (g *Group) fail(err error) { g.err = cmp.Or(g.err, err) }
 
-func (g *Group) add(result Result) {
+// Add holds a result to its floor, and prints it.
+func (g *Group) Add(result Result) {
 	result.Table = g.report.table
 	result.Name = g.name
 	result.OurCores = runtime.GOMAXPROCS(0)
@@ -141,10 +142,10 @@ func (g *Group) Compare(row Row) {
 			Job: cmp.Or(row.Job, g.name), Peer: row.Peer, Bytes: row.Bytes,
 			TheirCores: row.Cores.theirs(),
 		}
-		if result.Ours, result.Theirs, result.Ratio, err = measure(row, g.report.Rounds); err != nil {
+		if result.Ours, result.Theirs, result.Ratio, err = g.report.Method.measure(row); err != nil {
 			return err
 		}
-		g.add(result)
+		g.Add(result)
 		return nil
 	})
 }
@@ -152,12 +153,12 @@ func (g *Group) Compare(row Row) {
 // Limit prints a figure that has no peer, such as a pause or a heap size, beside
 // the most that it may be.
 func (g *Group) Limit(what string, got, most float64, unit string) {
-	g.add(Result{Job: what, Figure: quantity(got, unit), Floor: quantity(most, unit), Missed: got > most})
+	g.Add(Result{Job: what, Figure: quantity(got, unit), Floor: quantity(most, unit), Missed: got > most})
 }
 
 // Inform prints a figure that has neither a peer nor a limit.
 func (g *Group) Inform(what string, got float64, unit string) {
-	g.add(Result{Job: what, Figure: quantity(got, unit)})
+	g.Add(Result{Job: what, Figure: quantity(got, unit)})
 }
 
 // Skip prints why a row is left out, such as a peer that is not installed.

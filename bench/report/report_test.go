@@ -39,13 +39,13 @@ func TestAnUnknownCPUGetsTheLowerFloor(t *testing.T) {
 
 // sleeper returns a row that calls each before every sample of ours.
 func sleeper(each func()) Row {
-	sleep := Repeat(func() error { time.Sleep(leastSample); return nil })
+	sleep := Repeat(func() error { time.Sleep(MedianOfFew.sample); return nil })
 	return Row{Peer: "sleep", Check: func() error { return nil }, Ours: func(n int) error { each(); return sleep(n) }, Theirs: sleep}
 }
 
 func TestMissesAndWrongResultsAreCounted(t *testing.T) {
 	var out strings.Builder
-	r := Report{Out: &out, Picked: regexp.MustCompile("^picked"), Rounds: 3}
+	r := Report{Out: &out, Picked: regexp.MustCompile("^picked"), Method: MedianOfFew}
 	r.Floors = Floors{{"picked/missed", "hard", "sleep", 1}: {ratio: 1e9}}
 	samples := 0
 	easy := sleeper(func() { samples++ })
@@ -66,8 +66,8 @@ func TestMissesAndWrongResultsAreCounted(t *testing.T) {
 	if len(r.Results) != 4 || r.Misses() != 2 || r.Failures != 1 {
 		t.Errorf("%d rows, %d missed, %d failed:\n%s", len(r.Results), r.Misses(), r.Failures, &out)
 	}
-	if samples != 2*r.Rounds {
-		t.Errorf("a miss and a pass took %d samples, want %d each", samples, r.Rounds)
+	if samples != 2*r.Method.Rounds {
+		t.Errorf("a miss and a pass took %d samples, want %d each", samples, r.Method.Rounds)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestARowHasTheCoresThatItStates(t *testing.T) {
 	if usualCores < 2 {
 		t.Skip("needs two cores")
 	}
-	r := Report{Out: io.Discard, Picked: regexp.MustCompile(""), Rounds: 1}
+	r := Report{Out: io.Discard, Picked: regexp.MustCompile(""), Method: Method{Rounds: 1}}
 	var had, stated []int
 	row := sleeper(func() { had = append(had, runtime.GOMAXPROCS(0)) })
 	r.Group("group", func(g *Group) error {

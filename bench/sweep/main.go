@@ -4,7 +4,8 @@
 //
 // It tries every combination of the values, each checked before it is timed,
 // and prints each row's ratio to its peer, which for a plain checksum is
-// hash/crc32. The fields are those of Shape in gen/crc/shapes.go.
+// hash/crc32. A time is the least of many short samples, so it repeats on a busy
+// machine. The fields are those of Shape in gen/crc/shapes.go.
 package main
 
 import (
@@ -27,7 +28,6 @@ var (
 	kernel = flag.String("kernel", chosen(), "the kernel to tune, or one of its shapes, such as avx512/zen4")
 	sizes  = flag.String("sizes", "256,512,1024,2048,4096,16384,262144,8388608", "the `lengths` to time")
 	rows   = flag.String("rows", "^crc/size=.{1,7}/align=13", "the report's rows to run, as a `regexp`")
-	rounds = flag.String("rounds", "9", "how many times to time each row")
 )
 
 // chosen returns the ID of the shape that this CPU would choose.
@@ -67,11 +67,11 @@ func main() {
 }
 
 func try(dir string, trial shapes.Trial) ([]report.Result, error) {
-	path, err := trial.Build(dir, *kernel, runtime.GOARCH, ".")
+	path, err := trial.Build(dir, *kernel, runtime.GOARCH, "./crc/alone")
 	if err != nil {
 		return nil, err
 	}
-	program := exec.Command(path, "-rows", *rows, "-sizes", *sizes, "-rounds", *rounds)
+	program := exec.Command(path, "-rows", *rows, "-sizes", *sizes)
 	name, family, _ := strings.Cut(*kernel, "/")
 	program.Env = append(os.Environ(), "CRC32C_KERNEL="+name+"/"+family)
 	tally, err := report.Collect(program)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
@@ -31,13 +32,14 @@ func (s Scratch) Path(name string) string { return filepath.Join(string(s), name
 func (s Scratch) Command() (string, error) { return s.Build("../cmd/crc32c") }
 
 // Build builds the program whose source is in dir, relative to bench, and returns its path.
-func (s Scratch) Build(dir string) (string, error) {
+// env has more variables for the go command.
+func (s Scratch) Build(dir string, env ...string) (string, error) {
 	binary := s.Path(filepath.Base(dir))
 	if runtime.GOOS == "windows" {
 		binary += ".exe"
 	}
 	build := exec.Command("go", "build", "-C", dir, "-o", binary)
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build.Env = slices.Concat(os.Environ(), env, []string{"CGO_ENABLED=0"})
 	if out, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building %s: %w: %s", dir, err, out)
 	}
