@@ -28,7 +28,9 @@ func TestAlgebraAgreesWithTheBytesAtEveryCut(t *testing.T) {
 	whole := gf2.Update(0, p)
 	eachKernel(t, func(t *testing.T) {
 		for cut := range len(p) + 1 {
-			a, b, n := Checksum(p[:cut]), Checksum(p[cut:]), int64(len(p)-cut)
+			a := Checksum(p[:cut])
+			b := Checksum(p[cut:])
+			n := int64(len(p) - cut)
 			if Combine(a, b, n) != whole || TrimPrefix(whole, a, n) != b || TrimSuffix(whole, b, n) != a {
 				t.Fatalf("wrong at %d", cut)
 			}
@@ -37,13 +39,17 @@ func TestAlgebraAgreesWithTheBytesAtEveryCut(t *testing.T) {
 }
 
 func TestPatchAgreesWithTheChangedBytes(t *testing.T) {
-	random, p := rand.New(rand.NewPCG(1, 2)), randomBytes(1200)
+	random := rand.New(rand.NewPCG(1, 2))
+	p := randomBytes(1200)
 	eachKernel(t, func(t *testing.T) {
-		whole, other := slices.Clone(p[:600]), p[600:]
-		for crc, n := Checksum(whole), 0; n <= len(whole); n++ {
+		whole := slices.Clone(p[:600])
+		other := p[600:]
+		crc := Checksum(whole)
+		for n := range len(whole) + 1 {
 			at := random.IntN(len(whole) - n + 1)
 			crc = Patch(crc, whole[at:at+n], other[:n], int64(len(whole)-at-n))
-			if copy(whole[at:], other[:n]); crc != gf2.Update(0, whole) {
+			copy(whole[at:], other[:n])
+			if crc != gf2.Update(0, whole) {
 				t.Fatalf("wrong for %d bytes at %d", n, at)
 			}
 		}

@@ -1436,7 +1436,7 @@ TEXT ·update_last88<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVL AX, ret+32(FP)
 	RET
 
-// The rest of update for gfni, with the shape {From:89 UpTo:0 Unit:64 Lead:3 Words:1 Rows:2 Packed:true Near:0} {From:1401 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:768 Far:0} {From:5376 Rows:2 Words:8 Ring:8 Align:true Affine:true Near:2560 Far:4096}.
+// The rest of update for gfni, with the shape {From:89 UpTo:0 Unit:64 FirstRows:3 Words:1 Rows:2 Packed:true Near:0} {From:1401 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:768 Far:0} {From:5376 Rows:2 Words:8 Ring:8 Align:true Affine:true Near:2560 Far:4096}.
 TEXT ·update_gfni<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $5376
@@ -1962,7 +1962,7 @@ done_4:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for avx512/zen4, with the shape {From:89 UpTo:0 Unit:64 Lead:1 Words:1 Rows:2 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:6 Align:true Affine:false Near:2048 Far:4096}.
+// The rest of update for avx512/zen4, with the shape {From:89 UpTo:0 Unit:64 FirstRows:1 Words:1 Rows:2 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:6 Align:true Affine:false Near:2048 Far:4096}.
 TEXT ·update_avx512_zen4<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $1409
@@ -2449,7 +2449,7 @@ done:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for avx512/icelake, with the shape {From:89 UpTo:0 Unit:64 Lead:1 Words:1 Rows:2 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:6 Align:true Affine:false Near:2048 Far:4096}.
+// The rest of update for avx512/icelake, with the shape {From:89 UpTo:0 Unit:64 FirstRows:1 Words:1 Rows:2 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:6 Align:true Affine:false Near:2048 Far:4096}.
 TEXT ·update_avx512_icelake<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $1409
@@ -2936,7 +2936,7 @@ done:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for avx512, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:1409 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:2048 Far:4096}.
+// The rest of update for avx512, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:1409 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:2048 Far:4096}.
 TEXT ·update_avx512<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $1409
@@ -3328,7 +3328,7 @@ done:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for avx2/zen3, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:1 Rows:1 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048} {From:4096 Rows:2 Words:10 Ring:8 Align:true Affine:false Near:1024 Far:2048}.
+// The rest of update for avx2/zen3, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:1 Rows:1 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048} {From:4096 Rows:2 Words:10 Ring:8 Align:true Affine:false Near:1024 Far:2048}.
 TEXT ·update_avx2_zen3<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $1409
@@ -4266,7 +4266,7 @@ done_2:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for avx2, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:1 Rows:1 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048}.
+// The rest of update for avx2, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:1 Rows:1 Packed:false Near:0} {From:1409 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048}.
 TEXT ·update_avx2<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $1409
@@ -4809,7 +4809,7 @@ done:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for pclmul/zen, with the shape {From:89 UpTo:0 Unit:32 Lead:0 Words:3 Rows:1 Packed:false Near:0} {From:641 Rows:1 Words:9 Ring:3 Align:true Affine:false Near:1024 Far:2048}.
+// The rest of update for pclmul/zen, with the shape {From:89 UpTo:0 Unit:32 FirstRows:0 Words:3 Rows:1 Packed:false Near:0} {From:641 Rows:1 Words:9 Ring:3 Align:true Affine:false Near:1024 Far:2048}.
 TEXT ·update_pclmul_zen<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $641
@@ -5360,7 +5360,7 @@ done:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for pclmul/skylake, with the shape {From:89 UpTo:0 Unit:32 Lead:0 Words:2 Rows:1 Packed:false Near:0} {From:641 Rows:8 Words:9 Ring:8 Align:true Affine:false Near:1024 Far:2048}.
+// The rest of update for pclmul/skylake, with the shape {From:89 UpTo:0 Unit:32 FirstRows:0 Words:2 Rows:1 Packed:false Near:0} {From:641 Rows:8 Words:9 Ring:8 Align:true Affine:false Near:1024 Far:2048}.
 TEXT ·update_pclmul_skylake<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMPQ DX, $641
@@ -9919,7 +9919,7 @@ TEXT ·copyAndSum_last88<>(SB), NOSPLIT|NOFRAME, $0-60
 	MOVL AX, ret+56(FP)
 	RET
 
-// The rest of copyAndSum for gfni, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:0 Rows:1 Packed:true Near:0} {From:897 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:0 Far:0} {From:2048 Rows:2 Words:0 Ring:6 Align:true Affine:true Near:2560 Far:4096}.
+// The rest of copyAndSum for gfni, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:0 Rows:1 Packed:true Near:0} {From:897 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:0 Far:0} {From:2048 Rows:2 Words:0 Ring:6 Align:true Affine:true Near:2560 Far:4096}.
 TEXT ·copyAndSum_gfni<>(SB), NOSPLIT|NOFRAME, $0-60
 start:
 	CMPQ DX, $2048
@@ -10355,7 +10355,7 @@ done_4:
 past_long:
 	JMP ·copyInCalls(SB)
 
-// The rest of copyAndSum for avx512, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:1089 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:2048 Far:4096}.
+// The rest of copyAndSum for avx512, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:1089 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:2048 Far:4096}.
 TEXT ·copyAndSum_avx512<>(SB), NOSPLIT|NOFRAME, $0-60
 start:
 	CMPQ DX, $1089
@@ -10766,7 +10766,7 @@ done:
 past_long:
 	JMP ·copyInCalls(SB)
 
-// The rest of copyAndSum for avx2, with the shape {From:89 UpTo:0 Unit:64 Lead:0 Words:1 Rows:1 Packed:false Near:0} {From:1025 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048}.
+// The rest of copyAndSum for avx2, with the shape {From:89 UpTo:0 Unit:64 FirstRows:0 Words:1 Rows:1 Packed:false Near:0} {From:1025 Rows:2 Words:8 Ring:4 Align:true Affine:false Near:1024 Far:2048}.
 TEXT ·copyAndSum_avx2<>(SB), NOSPLIT|NOFRAME, $0-60
 start:
 	CMPQ DX, $1025
@@ -12018,7 +12018,7 @@ kernel_2:
 kernel_3:
 	JMP ·sumChunks_pclmul_skylake<>(SB)
 
-// The rest of sumChunks for gfni, with the shape {From:64 UpTo:0 Unit:64 Lead:0 Words:1 Rows:1 Packed:true Near:1024} {From:1025 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:768 Far:0} {From:5376 Rows:2 Words:8 Ring:8 Align:true Affine:true Near:1536 Far:0}.
+// The rest of sumChunks for gfni, with the shape {From:64 UpTo:0 Unit:64 FirstRows:0 Words:1 Rows:1 Packed:true Near:1024} {From:1025 Rows:2 Words:0 Ring:6 Align:false Affine:true Near:768 Far:0} {From:5376 Rows:2 Words:8 Ring:8 Align:true Affine:true Near:1536 Far:0}.
 TEXT ·sumChunks_gfni<>(SB), NOSPLIT|NOFRAME, $0-56
 	CMPQ DX, $64
 	JB short
@@ -12788,7 +12788,7 @@ past_long:
 short:
 	JMP ·sumEachChunk(SB)
 
-// The rest of sumChunks for avx512, with the shape {From:64 UpTo:1536 Unit:64 Lead:2 Words:1 Rows:3 Packed:false Near:0}.
+// The rest of sumChunks for avx512, with the shape {From:64 UpTo:1536 Unit:64 FirstRows:2 Words:1 Rows:3 Packed:false Near:0}.
 TEXT ·sumChunks_avx512<>(SB), NOSPLIT|NOFRAME, $0-56
 	CMPQ DX, $64
 	JB short
@@ -13055,7 +13055,7 @@ past_straight:
 short:
 	JMP ·sumEachChunk(SB)
 
-// The rest of sumChunks for avx2, with the shape {From:64 UpTo:1536 Unit:64 Lead:0 Words:1 Rows:1 Packed:false Near:0}.
+// The rest of sumChunks for avx2, with the shape {From:64 UpTo:1536 Unit:64 FirstRows:0 Words:1 Rows:1 Packed:false Near:0}.
 TEXT ·sumChunks_avx2<>(SB), NOSPLIT|NOFRAME, $0-56
 	CMPQ DX, $64
 	JB short
@@ -13434,7 +13434,7 @@ past_straight:
 short:
 	JMP ·sumEachChunk(SB)
 
-// The rest of sumChunks for pclmul/skylake, with the shape {From:64 UpTo:1024 Unit:32 Lead:0 Words:2 Rows:1 Packed:false Near:0}.
+// The rest of sumChunks for pclmul/skylake, with the shape {From:64 UpTo:1024 Unit:32 FirstRows:0 Words:2 Rows:1 Packed:false Near:0}.
 TEXT ·sumChunks_pclmul_skylake<>(SB), NOSPLIT|NOFRAME, $0-56
 	CMPQ DX, $64
 	JB short

@@ -215,7 +215,7 @@ kernel:
 kernel_2:
 	JMP ·update_crc<>(SB)
 
-// The rest of update for eor3, with the shape {From:64 UpTo:0 Unit:32 Lead:0 Words:1 Rows:1 Packed:false Near:0} {From:385 Rows:4 Words:0 Ring:4 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:12 Words:8 Ring:12 Align:true Affine:false Near:0 Far:0}.
+// The rest of update for eor3, with the shape {From:64 UpTo:0 Unit:32 FirstRows:0 Words:1 Rows:1 Packed:false Near:0} {From:385 Rows:4 Words:0 Ring:4 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:12 Words:8 Ring:12 Align:true Affine:false Near:0 Far:0}.
 TEXT ·update_eor3<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMP $1024, R2
@@ -607,7 +607,7 @@ done_2:
 past_long:
 	JMP ·updateInCalls(SB)
 
-// The rest of update for pmull, with the shape {From:64 UpTo:0 Unit:32 Lead:0 Words:3 Rows:1 Packed:false Near:0} {From:513 Rows:6 Words:14 Ring:6 Align:true Affine:false Near:0 Far:0}.
+// The rest of update for pmull, with the shape {From:64 UpTo:0 Unit:32 FirstRows:0 Words:3 Rows:1 Packed:false Near:0} {From:513 Rows:6 Words:14 Ring:6 Align:true Affine:false Near:0 Far:0}.
 TEXT ·update_pmull<>(SB), NOSPLIT|NOFRAME, $0-36
 start:
 	CMP $513, R2
@@ -1684,7 +1684,7 @@ kernel:
 kernel_2:
 	JMP ·copyAndSum_crc<>(SB)
 
-// The rest of copyAndSum for eor3, with the shape {From:64 UpTo:0 Unit:32 Lead:0 Words:1 Rows:1 Packed:false Near:0} {From:385 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:0 Far:0}.
+// The rest of copyAndSum for eor3, with the shape {From:64 UpTo:0 Unit:32 FirstRows:0 Words:1 Rows:1 Packed:false Near:0} {From:385 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:0 Far:0}.
 TEXT ·copyAndSum_eor3<>(SB), NOSPLIT|NOFRAME, $0-60
 start:
 	CMP $1048577, R2
@@ -1893,7 +1893,7 @@ done:
 past_long:
 	JMP ·copyInCalls(SB)
 
-// The rest of copyAndSum for pmull, with the shape {From:64 UpTo:0 Unit:32 Lead:0 Words:3 Rows:1 Packed:false Near:0} {From:513 Rows:6 Words:14 Ring:6 Align:true Affine:false Near:0 Far:0}.
+// The rest of copyAndSum for pmull, with the shape {From:64 UpTo:0 Unit:32 FirstRows:0 Words:3 Rows:1 Packed:false Near:0} {From:513 Rows:6 Words:14 Ring:6 Align:true Affine:false Near:0 Far:0}.
 TEXT ·copyAndSum_pmull<>(SB), NOSPLIT|NOFRAME, $0-60
 start:
 	CMP $513, R2
@@ -2906,7 +2906,7 @@ slower:
 in_go:
 	JMP ·sumEachChunk(SB)
 
-// The rest of sumChunks for pmull, with the shape {From:32 UpTo:512 Unit:32 Lead:0 Words:3 Rows:1 Packed:false Near:0}.
+// The rest of sumChunks for pmull, with the shape {From:32 UpTo:512 Unit:32 FirstRows:0 Words:3 Rows:1 Packed:false Near:0}.
 TEXT ·sumChunks_pmull<>(SB), NOSPLIT|NOFRAME, $0-56
 	CMP $32, R2
 	BLO short

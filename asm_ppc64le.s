@@ -21,7 +21,7 @@ in_go:
 kernel:
 	JMP ·update_power8<>(SB)
 
-// The rest of update for power9, with the shape {From:16 UpTo:0 Unit:16 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:257 Rows:8 Words:0 Ring:8 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:20 Words:0 Ring:20 Align:true Affine:false Near:0 Far:0}.
+// The rest of update for power9, with the shape {From:16 UpTo:0 Unit:16 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:257 Rows:8 Words:0 Ring:8 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:20 Words:0 Ring:20 Align:true Affine:false Near:0 Far:0}.
 TEXT ·update_power9<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVD $barrett<>+0(SB), R6
 	LXV 0(R6), V0
@@ -649,7 +649,7 @@ short:
 	MOVW R3, ret+32(FP)
 	RET
 
-// The rest of update for power8, with the shape {From:16 UpTo:0 Unit:16 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:401 Rows:12 Words:0 Ring:12 Align:true Affine:false Near:0 Far:0}.
+// The rest of update for power8, with the shape {From:16 UpTo:0 Unit:16 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:401 Rows:12 Words:0 Ring:12 Align:true Affine:false Near:0 Far:0}.
 TEXT ·update_power8<>(SB), NOSPLIT|NOFRAME, $0-36
 	MOVD $16, R7
 	MOVD $32, R8
@@ -1259,7 +1259,7 @@ slower:
 in_go:
 	JMP ·copyThenSum(SB)
 
-// The rest of copyAndSum for power9, with the shape {From:16 UpTo:0 Unit:16 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:273 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:0 Far:0}.
+// The rest of copyAndSum for power9, with the shape {From:16 UpTo:0 Unit:16 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:273 Rows:8 Words:0 Ring:8 Align:true Affine:false Near:0 Far:0}.
 TEXT ·copyAndSum_power9<>(SB), NOSPLIT|NOFRAME, $0-60
 	MOVD $barrett<>+0(SB), R6
 	LXV 0(R6), V0
@@ -1662,7 +1662,7 @@ in_go:
 kernel:
 	JMP ·sumChunks_power8<>(SB)
 
-// The rest of sumChunks for power9, with the shape {From:16 UpTo:0 Unit:16 Lead:0 Words:0 Rows:1 Packed:false Near:0} {From:257 Rows:8 Words:0 Ring:8 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:20 Words:0 Ring:20 Align:true Affine:false Near:0 Far:0}.
+// The rest of sumChunks for power9, with the shape {From:16 UpTo:0 Unit:16 FirstRows:0 Words:0 Rows:1 Packed:false Near:0} {From:257 Rows:8 Words:0 Ring:8 Align:false Affine:false Near:0 Far:0} {From:1024 Rows:20 Words:0 Ring:20 Align:true Affine:false Near:0 Far:0}.
 TEXT ·sumChunks_power9<>(SB), NOSPLIT|NOFRAME, $0-56
 	MOVD $barrett<>+0(SB), R6
 	LXV 0(R6), V0
@@ -2303,7 +2303,7 @@ past_long:
 short:
 	JMP ·sumEachChunk(SB)
 
-// The rest of sumChunks for power8, with the shape {From:16 UpTo:256 Unit:16 Lead:0 Words:0 Rows:1 Packed:false Near:0}.
+// The rest of sumChunks for power8, with the shape {From:16 UpTo:256 Unit:16 FirstRows:0 Words:0 Rows:1 Packed:false Near:0}.
 TEXT ·sumChunks_power8<>(SB), NOSPLIT|NOFRAME, $0-56
 	MOVD $16, R10
 	MOVD $32, R11

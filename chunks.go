@@ -35,6 +35,7 @@ func sumChunksPreemptibly(sums []uint32, p []byte, size int) { sumChunks(sums, p
 // sumEachChunk fills sums with the checksums of the first chunks of p, a call for each.
 func sumEachChunk(sums []uint32, p []byte, size int) {
 	for i := range sums {
-		sums[i], p = update(0, p[:size]), p[size:]
+		sums[i] = update(0, p[:size])
+		p = p[size:]
 	}
 }

@@ -24,7 +24,9 @@ func copyThenSum(crc uint32, dst, src []byte) uint32 {
 	// If dst starts within src, steps would overwrite what they have yet to read.
 	for len(src) > copyStep && address(dst)-address(src) >= uintptr(len(src)) {
 		copy(dst, src[:copyStep])
-		crc, dst, src = update(crc, dst[:copyStep]), dst[copyStep:], src[copyStep:]
+		crc = update(crc, dst[:copyStep])
+		dst = dst[copyStep:]
+		src = src[copyStep:]
 	}
 	return update(crc, dst[:copy(dst, src)])
 }

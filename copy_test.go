@@ -32,8 +32,10 @@ func TestCopyStoresAndSumsEveryLengthAndNothingMore(t *testing.T) {
 				if try < 2 { // against the fences
 					at, offset = try*(len(from)-n), try*(len(to)-n)
 				}
-				seed, src := random.Uint32(), from[at:at+n]
-				got, want := Copy(seed, to[offset:], src), Update(seed, src)
+				seed := random.Uint32()
+				src := from[at : at+n]
+				got := Copy(seed, to[offset:], src)
+				want := Update(seed, src)
 				stored := bytes.Equal(to[offset:offset+n], src)
 				clear(to[offset : offset+n])
 				if got != want || !stored || !bytes.Equal(to, blank) {
@@ -74,8 +76,10 @@ func TestLongCopiesAreWholeAndStayInBounds(t *testing.T) {
 	}
 	for _, n := range lengths {
 		const margin = 200
-		original, from := randomBytes(2*n+2*margin), n+margin
-		want, places := gf2.Update(7, original[from:][:n]), []int{77, 64, from - 1, from + 1}
+		original := randomBytes(2*n + 2*margin)
+		from := n + margin
+		want := gf2.Update(7, original[from:][:n])
+		places := []int{77, 64, from - 1, from + 1}
 		if testing.Short() {
 			places = places[:1]
 		}
@@ -114,10 +118,13 @@ func TestCopySumsWhatItStoredWhileTheSourceChanges(t *testing.T) {
 			}()
 			<-started
 			// The limit on tries is for a machine too busy to run both at once.
-			for try, changes, last := 0, 0, uint32(0); changes < 3000 && try < 300_000; try++ {
+			var last uint32
+			changes := 0
+			for try := 0; changes < 3000 && try < 300_000; try++ {
 				got := Copy(7, dst, src)
 				if got != last {
-					changes, last = changes+1, got
+					changes++
+					last = got
 				}
 				if got != Update(7, dst) {
 					t.Errorf("%d bytes: got %08x, but stored bytes that have %08x", n, got, Update(7, dst))

@@ -52,7 +52,9 @@ func TestPublishedChecksums(t *testing.T) {
 	}
 	eachKernel(t, func(t *testing.T) {
 		for _, v := range vectors {
-			if a, b := Checksum([]byte(v.input)), ChecksumString(v.input); a != v.want || b != v.want {
+			a := Checksum([]byte(v.input))
+			b := ChecksumString(v.input)
+			if a != v.want || b != v.want {
 				t.Errorf("%.20q: got %08x and %08x, want %08x", v.input, a, b, v.want)
 			}
 		}

@@ -3,6 +3,7 @@ package crc32c
 import (
 	"bytes"
 	"encoding"
+	"errors"
 	"hash"
 	"hash/crc32"
 	"io"
@@ -25,12 +26,15 @@ var (
 func newStandard() standard { return crc32.New(crc32.MakeTable(crc32.Castagnoli)).(standard) }
 
 func TestDigestIsADropIn(t *testing.T) {
-	ours, theirs, p := New().(*Digest), newStandard(), randomBytes(300)
+	ours := New().(*Digest)
+	theirs := newStandard()
+	p := randomBytes(300)
 	same := func(when string) {
 		t.Helper()
 		a, _ := ours.AppendBinary(ours.Sum([]byte("x")))
 		b, _ := theirs.AppendBinary(theirs.Sum([]byte("x")))
-		if !bytes.Equal(a, b) || ours.Sum32() != theirs.Sum32() || ours.Size() != theirs.Size() || ours.BlockSize() != theirs.BlockSize() {
+		sameSizes := ours.Size() == theirs.Size() && ours.BlockSize() == theirs.BlockSize()
+		if !bytes.Equal(a, b) || ours.Sum32() != theirs.Sum32() || !sameSizes {
 			t.Fatalf("%s: got %x, want %x", when, a, b)
 		}
 	}
@@ -38,7 +42,8 @@ func TestDigestIsADropIn(t *testing.T) {
 	for size := range len(p) {
 		n, errBytes := ours.Write(p[:size])
 		m, errString := ours.WriteString(string(p[:size]))
-		if errByte := ours.WriteByte(p[size]); n != size || m != size || errBytes != nil || errString != nil || errByte != nil {
+		errByte := ours.WriteByte(p[size])
+		if n != size || m != size || errors.Join(errBytes, errString, errByte) != nil {
 			t.Fatalf("writes of %d bytes: %d, %v; %d, %v; %v", size, n, errBytes, m, errString, errByte)
 		}
 		_, _ = theirs.Write(p[:size])
@@ -67,7 +72,9 @@ func FuzzStatesAreRefusedAsTheStandardLibraryDoes(f *testing.F) {
 		f.Add([]byte(unhex(state)))
 	}
 	f.Fuzz(func(t *testing.T, state []byte) {
-		ours, theirs, want := Resume(7), newStandard(), uint32(7)
+		ours := Resume(7)
+		theirs := newStandard()
+		want := uint32(7)
 		errOurs, errTheirs := ours.UnmarshalBinary(state), theirs.UnmarshalBinary(state)
 		if errTheirs == nil {
 			want = theirs.Sum32()

@@ -37,7 +37,8 @@ var _, _, _, _, _, _ = updatePortable, carryPortable, updateInCalls, copyThenSum
 // updateInCalls cuts p into calls that are short enough, as assembly cannot be preempted.
 func updateInCalls(crc uint32, p []byte) uint32 {
 	for len(p) > maxCall {
-		crc, p = updatePreemptibly(crc, p[:maxCall]), p[maxCall:]
+		crc = updatePreemptibly(crc, p[:maxCall])
+		p = p[maxCall:]
 	}
 	return update(crc, p)
 }

@@ -50,15 +50,20 @@ func fencedBytes(t *testing.T, n int) []byte {
 // checkLengths compares Update with the reference on prefixes of data, whose
 // lengths rise by next. Each is tried against both fences, and at some alignments.
 func checkLengths(t *testing.T, data []byte, alignments int, next func(n int) int) {
-	random, arena := rand.New(rand.NewPCG(1, 2)), fencedBytes(t, len(data)+64)
+	random := rand.New(rand.NewPCG(1, 2))
+	arena := fencedBytes(t, len(data)+64)
 	var fromZero uint32
-	for done, n := 0, 0; n <= len(data); done, n = n, next(n) {
+	done := 0
+	for n := 0; n <= len(data); n = next(n) {
 		fromZero = gf2.Update(fromZero, data[done:n])
+		done = n
 		power := gf2.X(8).Pow(uint64(n))
 		for _, offset := range append(random.Perm(64)[:alignments], 0, len(arena)-n) {
-			seed, p := random.Uint32(), arena[offset:offset+n]
+			seed := random.Uint32()
+			p := arena[offset : offset+n]
 			copy(p, data)
-			if got, want := Update(seed, p), fromZero^uint32(gf2.Poly(seed).Times(power)); got != want {
+			want := fromZero ^ uint32(gf2.Poly(seed).Times(power))
+			if got := Update(seed, p); got != want {
 				t.Fatalf("%d bytes at offset %d after %08x: got %08x, want %08x", n, offset, seed, got, want)
 			}
 		}
@@ -138,8 +143,8 @@ func TestChosenKernelIsListedAndFollowsTheEnvironment(t *testing.T) {
 
 func FuzzKernelsMatchTheReference(f *testing.F) {
 	f.Add(uint32(1), randomBytes(700), uint8(9))
-	f.Fuzz(func(t *testing.T, seed uint32, piece []byte, times uint8) {
-		p := slices.Repeat(piece, int(times))
+	f.Fuzz(func(t *testing.T, seed uint32, pattern []byte, times uint8) {
+		p := slices.Repeat(pattern, int(times))
 		want := gf2.Update(seed, p)
 		eachKernel(t, func(t *testing.T) {
 			if got := Update(seed, p); got != want {

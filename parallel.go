@@ -24,6 +24,7 @@ const (
 
 // ChecksumAt returns the checksum of the n bytes of r that start at off. Unless
 // n is small, it calls r.ReadAt from up to GOMAXPROCS goroutines at once.
+// On Windows, the reads of one [os.File] take turns, and only the summing is parallel.
 //
 // The error is [io.ErrUnexpectedEOF] if r ends early, and otherwise that of r
 // or ctx. No read is under way once it has returned, and a panic in one goes on in
@@ -78,7 +79,7 @@ func ChecksumParts(ctx context.Context, r io.ReaderAt, off, n, partSize int64) (
 	return parts.sums, nil
 }
 
-// partSums gathers the checksums of the parts of n bytes, from pieces in any order.
+// partSums gathers the checksums of the parts of n bytes, from reads in any order.
 type partSums struct {
 	n, partSize int64
 
@@ -87,7 +88,7 @@ type partSums struct {
 }
 
 // add accounts for the bytes at pos. A part's checksum is the XOR of those of its
-// pieces, each shifted to the part's end.
+// reads, each shifted to the part's end.
 func (s *partSums) add(p []byte, pos int64) {
 	for len(p) > 0 {
 		part := pos / s.partSize

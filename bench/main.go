@@ -79,7 +79,8 @@ func main() {
 	if *chart != "" {
 		must(os.WriteFile(*chart, crc.Chart(r.Results, machine), 0o666))
 	}
-	if r.Failures > 0 || len(r.Results) == 0 || *check && r.Misses() > 0 {
+	failedCheck := *check && r.Misses() > 0
+	if r.Failures > 0 || len(r.Results) == 0 || failedCheck {
 		os.Exit(1)
 	}
 }

@@ -49,7 +49,8 @@ func main() {
 				if o.err == nil {
 					passed++
 				} else {
-					failed, verdict = failed+1, "FAIL: "+o.err.Error()
+					failed++
+					verdict = "FAIL: " + o.err.Error()
 				}
 				fmt.Printf(layout, o.name, o.chosen, o.ran, fmt.Sprintf("%.0f", o.took.Seconds()), verdict)
 			}
@@ -80,12 +81,14 @@ type outcome struct {
 
 // check vets the module and tests its models, as far as their names are picked.
 func (s system) check(picked *regexp.Regexp) (outcomes []outcome) {
-	if name, start := "build and vet "+s.name, time.Now(); picked.MatchString(name) {
+	if name := "build and vet " + s.name; picked.MatchString(name) {
+		start := time.Now()
 		err := s.vet()
 		outcomes = append(outcomes, outcome{name: name, took: time.Since(start), err: err})
 	}
 	for _, m := range s.models {
-		if start := time.Now(); picked.MatchString(m.name) {
+		if picked.MatchString(m.name) {
+			start := time.Now()
 			chosen, ran, err := s.test(m)
 			outcomes = append(outcomes, outcome{m.name, chosen, ran, time.Since(start), err})
 		}

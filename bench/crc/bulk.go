@@ -77,7 +77,8 @@ func (s suite) copies() {
 				if size >= 4*mib {
 					arena = s.large
 				}
-				from, to := arena(), arena()[len(arena())/2/page*page:]
+				from := arena()
+				to := arena()[len(arena())/2/page*page:]
 				row := copyRow(to[3*align:][:size], from[align:][:size])
 				row.Job = "`Copy` of " + placed(size, align)
 				g.Compare(row)

@@ -10,7 +10,7 @@ import (
 	"github.com/crc32c/crc32c/bench/report"
 )
 
-// The plot's edges within the picture, and the powers of two that it spans.
+// The plot's edges within the picture, and the powers of two that it buffers.
 const (
 	left, right, top, bottom = 50.0, 780.0, 60.0, 340.0
 	shortest, longest        = 3, 29

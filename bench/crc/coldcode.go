@@ -16,12 +16,12 @@ func (s suite) coldCode() {
 		s.Group(fmt.Sprint("crc/cold-code/size=", size), func(g *report.Group) error {
 			g.On(report.OneCore, func() error {
 				w := hot(smallArena(), size, 13)
-				noSum := func([]byte, []isal.Span, int, int) uint32 { return 0 }
+				noSum := func([]byte, []isal.Buffer, int, int) uint32 { return 0 }
 				ns := coldCalls(w, ourSum, stdSum, noSum)
 				job := fmt.Sprintf("A call of %s with cold code and tables", bytesInWords(size))
 				g.Inform(job, ns[0]-ns[2], "ns")
 				g.Inform(job+", by "+Std, ns[1]-ns[2], "ns")
-				return report.Equal(ourSum(w.arena, w.spans, 0, 1), stdSum(w.arena, w.spans, 0, 1))
+				return report.Equal(ourSum(w.arena, w.buffers, 0, 1), stdSum(w.arena, w.buffers, 0, 1))
 			})
 			return nil
 		})
@@ -35,11 +35,11 @@ func coldCalls(w *workload, sums ...isal.Sum) []float64 {
 	for range rounds {
 		for i, sum := range sums {
 			touch(w.arena[4*mib:]) // twice the largest L2, which holds code too
-			touch(at(w.arena, w.spans, 0))
-			sum(w.arena, w.spans, 0, 0) // warms the loop, but not what it calls
+			touch(at(w.arena, w.buffers, 0))
+			sum(w.arena, w.buffers, 0, 0) // warms the loop, but not what it calls
 			time.Since(time.Now())
 			start := time.Now()
-			sink = sum(w.arena, w.spans, 0, 1)
+			sink = sum(w.arena, w.buffers, 0, 1)
 			samples[i] = append(samples[i], time.Since(start))
 		}
 	}

@@ -32,17 +32,17 @@ func (s suite) dropIn() {
 //
 //go:noinline
 func dropInSum(table *crc32.Table) isal.Sum {
-	return func(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+	return func(arena []byte, buffers []isal.Buffer, first, n int) (total uint32) {
 		for i := first; i < first+n; i++ {
-			total += dropin.Checksum(at(arena, spans, i), table)
+			total += dropin.Checksum(at(arena, buffers, i), table)
 		}
 		return total
 	}
 }
 
-func stdSumIEEE(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+func stdSumIEEE(arena []byte, buffers []isal.Buffer, first, n int) (total uint32) {
 	for i := first; i < first+n; i++ {
-		total += crc32.Checksum(at(arena, spans, i), crc32.IEEETable)
+		total += crc32.Checksum(at(arena, buffers, i), crc32.IEEETable)
 	}
 	return total
 }
@@ -51,10 +51,10 @@ func stdSumIEEE(arena []byte, spans []isal.Span, first, n int) (total uint32) {
 //
 //go:noinline
 func chainThrough(digest hash.Hash32) isal.Sum {
-	return func(arena []byte, spans []isal.Span, first, n int) uint32 {
+	return func(arena []byte, buffers []isal.Buffer, first, n int) uint32 {
 		digest.Reset()
 		for i := first; i < first+n; i++ {
-			_, _ = digest.Write(at(arena, spans, i)) // never fails
+			_, _ = digest.Write(at(arena, buffers, i)) // never fails
 		}
 		return digest.Sum32()
 	}

@@ -32,7 +32,8 @@ func (s suite) otherCalls() {
 	for _, size := range []int{100, 64 * kib, 4 * mib, 512 * mib} {
 		s.Group(fmt.Sprint("crc/at/size=", size), func(g *report.Group) error {
 			row := atRow(s.large()[:size])
-			if g.Compare(row); size >= 4*mib {
+			g.Compare(row)
+			if size >= 4*mib {
 				g.Compare(row.On(report.TwoCores))
 			}
 			return nil
@@ -74,7 +75,7 @@ func worstStep() (size int, ratio float64) {
 		for n := 1; n <= longest; n++ {
 			w := hot(smallArena(), n, 0)
 			start := time.Now()
-			sink = ourSum(w.arena, w.spans, 0, calls)
+			sink = ourSum(w.arena, w.buffers, 0, calls)
 			if took := time.Since(start); pass == 0 || took < times[n] {
 				times[n] = took
 			}
@@ -111,7 +112,8 @@ func combineRow(n int64) report.Row {
 // patchRow sets Patch beside taking the checksum of the whole page again.
 func patchRow() report.Row {
 	const at, size = 100, 16
-	before, after := smallArena()[:page], slices.Clone(smallArena()[:page])
+	before := smallArena()[:page]
+	after := slices.Clone(smallArena()[:page])
 	clear(after[at : at+size])
 	crc := crc32.Checksum(before, castagnoli)
 	patch := func() uint32 { return crc32c.Patch(crc, before[at:at+size], after[at:at+size], page-at-size) }
@@ -130,7 +132,8 @@ func patchRow() report.Row {
 
 // atRow sets ChecksumAt beside one goroutine that reads into a buffer for hash/crc32.
 func atRow(p []byte) report.Row {
-	source, buf := bytes.NewReader(p), make([]byte, min(len(p), 256*kib))
+	source := bytes.NewReader(p)
+	buf := make([]byte, min(len(p), 256*kib))
 	var got, want uint32
 	ours := func() (err error) {
 		got, err = crc32c.ChecksumAt(context.Background(), source, 0, source.Size())

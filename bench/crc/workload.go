@@ -61,24 +61,25 @@ func placed(size, align int) string {
 
 // A workload is a list of buffers to checksum.
 type workload struct {
-	job   string // in plain words
-	arena []byte
-	spans []isal.Span
-	next  int // shared by both sides, so that neither finds what the other left in cache
+	job     string // in plain words
+	arena   []byte
+	buffers []isal.Buffer
+	next    int // shared by both sides, so that neither finds what the other left in cache
 }
 
 // hot is one buffer, over and over.
 func hot(arena []byte, size, align int) *workload {
-	return &workload{job: placed(size, align), arena: arena, spans: []isal.Span{{Offset: int64(align), Length: int64(size)}}}
+	return &workload{job: placed(size, align), arena: arena, buffers: []isal.Buffer{{Offset: int64(align), Length: int64(size)}}}
 }
 
 // cold is buffers from all over the arena, in random order and at random alignments.
 func cold(arena []byte, size int) *workload {
 	w := workload{job: bytesInWords(size) + ", not in cache", arena: arena}
-	random, slot := rand.New(rand.NewPCG(1, 2)), size+64
+	random := rand.New(rand.NewPCG(1, 2))
+	slot := size + 64
 	count := 1 << (bits.Len(uint(len(arena)/slot)) - 1)
 	for _, i := range random.Perm(len(arena) / slot)[:count] {
-		w.spans = append(w.spans, isal.Span{Offset: int64(i*slot + random.IntN(64)), Length: int64(size)})
+		w.buffers = append(w.buffers, isal.Buffer{Offset: int64(i*slot + random.IntN(64)), Length: int64(size)})
 	}
 	return &w
 }
@@ -88,7 +89,7 @@ func mixed(arena []byte, shortest, longest int) *workload {
 	w := workload{job: fmt.Sprintf("Random lengths, %s to %s", bytesInWords(shortest), bytesInWords(longest)), arena: arena}
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 1 << 17 {
-		w.spans = append(w.spans, isal.Span{Offset: random.Int64N(page), Length: int64(shortest + random.IntN(longest-shortest+1))})
+		w.buffers = append(w.buffers, isal.Buffer{Offset: random.Int64N(page), Length: int64(shortest + random.IntN(longest-shortest+1))})
 	}
 	return &w
 }
@@ -97,7 +98,7 @@ func (w *workload) side(sum isal.Sum) func(n int) error {
 	depth := 0
 	return func(n int) error {
 		depth = (depth + 7) % 100
-		atDepth(depth, func() { sink = sum(w.arena, w.spans, w.next, n) })
+		atDepth(depth, func() { sink = sum(w.arena, w.buffers, w.next, n) })
 		w.next += n
 		return nil
 	}
@@ -118,15 +119,15 @@ func atDepth(n int, f func()) {
 // row sets two ways to checksum the workload side by side.
 func (w *workload) row(ours isal.Sum, peer string, theirs isal.Sum) report.Row {
 	var bytes int64
-	for _, s := range w.spans {
+	for _, s := range w.buffers {
 		bytes += s.Length
 	}
 	return report.Row{
-		Job: w.job, Peer: peer, Bytes: bytes / int64(len(w.spans)),
+		Job: w.job, Peer: peer, Bytes: bytes / int64(len(w.buffers)),
 		Ours: w.side(ours), Theirs: w.side(theirs),
 		Check: func() error {
-			n := min(len(w.spans), 1000)
-			return report.Equal(ours(w.arena, w.spans, 0, n), theirs(w.arena, w.spans, 0, n))
+			n := min(len(w.buffers), 1000)
+			return report.Equal(ours(w.arena, w.buffers, 0, n), theirs(w.arena, w.buffers, 0, n))
 		},
 	}
 }
@@ -134,35 +135,35 @@ func (w *workload) row(ours isal.Sum, peer string, theirs isal.Sum) report.Row {
 // The loops below are spelled out, as a call through a func value would cost as
 // much as a short checksum.
 
-func at(arena []byte, spans []isal.Span, i int) []byte {
-	s := spans[i&(len(spans)-1)]
+func at(arena []byte, buffers []isal.Buffer, i int) []byte {
+	s := buffers[i&(len(buffers)-1)]
 	return unsafe.Slice((*byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(arena)), s.Offset)), uint32(s.Length))
 }
 
-func ourSum(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+func ourSum(arena []byte, buffers []isal.Buffer, first, n int) (total uint32) {
 	for i := first; i < first+n; i++ {
-		total += crc32c.Checksum(at(arena, spans, i))
+		total += crc32c.Checksum(at(arena, buffers, i))
 	}
 	return total
 }
 
-func stdSum(arena []byte, spans []isal.Span, first, n int) (total uint32) {
+func stdSum(arena []byte, buffers []isal.Buffer, first, n int) (total uint32) {
 	for i := first; i < first+n; i++ {
-		total += crc32.Checksum(at(arena, spans, i), castagnoli)
+		total += crc32.Checksum(at(arena, buffers, i), castagnoli)
 	}
 	return total
 }
 
-func ourChain(arena []byte, spans []isal.Span, first, n int) (crc uint32) {
+func ourChain(arena []byte, buffers []isal.Buffer, first, n int) (crc uint32) {
 	for i := first; i < first+n; i++ {
-		crc = crc32c.Update(crc, at(arena, spans, i))
+		crc = crc32c.Update(crc, at(arena, buffers, i))
 	}
 	return crc
 }
 
-func stdChain(arena []byte, spans []isal.Span, first, n int) (crc uint32) {
+func stdChain(arena []byte, buffers []isal.Buffer, first, n int) (crc uint32) {
 	for i := first; i < first+n; i++ {
-		crc = crc32.Update(crc, castagnoli, at(arena, spans, i))
+		crc = crc32.Update(crc, castagnoli, at(arena, buffers, i))
 	}
 	return crc
 }

@@ -124,7 +124,8 @@ func lastNumber(text, pattern string) (float64, error) {
 // tool runs one of LLVM's programs.
 func tool(input, name string, args ...string) (string, error) {
 	cmd := exec.Command(name, args...)
-	cmd.Stdin, cmd.Stderr = strings.NewReader(input), os.Stderr
+	cmd.Stdin = strings.NewReader(input)
+	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
 	if errors.Is(err, exec.ErrNotFound) {
 		err = fmt.Errorf("%w: install Debian's llvm-19", err)

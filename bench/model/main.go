@@ -73,7 +73,8 @@ func main() {
 	if *kernel != "" {
 		subjects = slices.DeleteFunc(subjects, func(s subject) bool { return s.kernel != *kernel })
 	}
-	if len(subjects) == 0 || *kernel == "" && flag.NArg() > 0 {
+	shapesWithoutKernel := *kernel == "" && flag.NArg() > 0
+	if len(subjects) == 0 || shapesWithoutKernel {
 		log.Fatal("-kernel must name a kernel that has a model")
 	}
 	if err := run(*kernel == ""); err != nil {

@@ -69,5 +69,6 @@ func (r *Report) GroupWith(env []string, name string, body func(*Group) error) {
 		r.printFailure(name, err)
 		child.Failures++
 	}
-	r.Results, r.Failures = append(r.Results, child.Results...), r.Failures+child.Failures
+	r.Results = append(r.Results, child.Results...)
+	r.Failures = r.Failures + child.Failures
 }

@@ -106,7 +106,8 @@ func timeKernel(ctx context.Context, id string) (rates stopwatch.Rates, err erro
 		return rates, err
 	}
 	child := exec.CommandContext(ctx, self, "kernels", "--time-own-kernel")
-	child.Env, child.Stderr = append(os.Environ(), kernelVariable+"="+id), os.Stderr
+	child.Env = append(os.Environ(), kernelVariable+"="+id)
+	child.Stderr = os.Stderr
 	output, err := child.Output()
 	if err == nil {
 		err = json.Unmarshal(output, &rates)
@@ -123,7 +124,9 @@ func describeTimings(timings []timing, inUse string) string {
 	}
 	fmt.Fprintf(&out, "%9s\n", "overall")
 
-	standard, fastest, used := timings[0], timings[1], timings[1]
+	standard := timings[0]
+	fastest := timings[1]
+	used := timings[1]
 	for i, t := range timings {
 		mark := " "
 		if t.name == inUse {

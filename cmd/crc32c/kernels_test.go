@@ -46,7 +46,8 @@ func TestBenchNamesAKernelOnlyIfItIsClearlyFaster(t *testing.T) {
 }
 
 func TestEveryShapeCanBePickedWithoutAWarning(t *testing.T) {
-	sh, host := newShell(t), cpu.Host()
+	sh := newShell(t)
+	host := cpu.Host()
 	for _, k := range cpu.Table(host.Arch) {
 		if host.Features.Has(k.Needs) {
 			sh.env = append(sh.env, "CRC32C_KERNEL="+k.ID())

@@ -69,10 +69,14 @@ func amd64Register(word string) string {
 		return word[:2]
 	}
 	word = strings.TrimSuffix(word, "B") // as in R8B
-	switch class, _, ok := numbered(word); {
-	case ok && (class == "R" || class == "K"):
+	class, _, ok := numbered(word)
+	if !ok {
+		return ""
+	}
+	switch class {
+	case "R", "K":
 		return word
-	case ok && (class == "X" || class == "Y" || class == "Z"):
+	case "X", "Y", "Z":
 		return "Z" + word[1:]
 	}
 	return ""
@@ -80,18 +84,31 @@ func amd64Register(word string) string {
 
 // amd64OperandNeeds finds the AVX-512 forms of older instructions.
 func amd64OperandNeeds(op string, args []Operand) cpu.Features {
-	evex := strings.Contains(op, ".") // as in VPADDD.BCST
+	if strings.Contains(op, ".") { // as in VPADDD.BCST
+		return cpu.AVX512
+	}
 	for _, arg := range args {
-		evex = evex || slices.ContainsFunc(registersIn(arg), func(word string) bool {
-			class, n, ok := numbered(word)
-			return ok && (class == "Z" || class == "K" || (class == "X" || class == "Y") && n > 15)
-		})
+		if slices.ContainsFunc(registersIn(arg), isAVX512Register) {
+			return cpu.AVX512
+		}
 	}
-	if strings.HasPrefix(op, "VPBROADCAST") && len(args) > 0 { // from a scalar
+	if strings.HasPrefix(op, "VPBROADCAST") && len(args) > 0 {
 		source := amd64Register(string(args[0]))
-		evex = evex || source != "" && source[0] != 'Z'
+		fromScalar := source != "" && source[0] != 'Z'
+		return cpu.AVX512.If(fromScalar)
 	}
-	return cpu.AVX512.If(evex)
+	return 0
+}
+
+func isAVX512Register(word string) bool {
+	class, n, ok := numbered(word)
+	if !ok {
+		return false
+	}
+	if class == "X" || class == "Y" {
+		return n > 15
+	}
+	return class == "Z" || class == "K"
 }
 
 // XMM returns the low 16 bytes of an x86 vector register.

@@ -101,7 +101,8 @@ func (f *File) Comment(text string) { fmt.Fprintf(&f.text, "\n\t// %s\n", text) 
 
 // NewLabel returns a label that the function does not have yet.
 func (f *File) NewLabel(name string) Operand {
-	if f.labels[name]++; f.labels[name] > 1 {
+	f.labels[name]++
+	if f.labels[name] > 1 {
 		name = fmt.Sprint(name, "_", f.labels[name])
 	}
 	return Operand(name)

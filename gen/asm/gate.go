@@ -36,7 +36,10 @@ type Arch struct {
 // Assume starts code that runs only on CPUs with the given features. All registers are free again.
 func (f *File) Assume(features cpu.Features) {
 	scalars, vectors, masks := f.arch.registers(features)
-	f.features, f.Scalars, f.Vectors, f.Masks = features, &Pool{all: scalars}, &Pool{all: vectors}, &Pool{all: masks}
+	f.features = features
+	f.Scalars = &Pool{all: scalars}
+	f.Vectors = &Pool{all: vectors}
+	f.Masks = &Pool{all: masks}
 }
 
 // Scope returns a function that frees the registers of all classes taken from now until its call.
@@ -102,7 +105,9 @@ func (f *File) checkRegisters(arg Operand) error {
 
 func (a *Arch) checkOffset(op string, arg Operand) error {
 	digits, _, inMemory := strings.Cut(string(arg), "(")
-	if offset, err := strconv.Atoi(digits); inMemory && err == nil && a.reaches != nil && !a.reaches(op, offset) {
+	offset, err := strconv.Atoi(digits)
+	hasOffset := inMemory && err == nil
+	if hasOffset && a.reaches != nil && !a.reaches(op, offset) {
 		return fmt.Errorf("offset %d is out of its range", offset)
 	}
 	return nil
@@ -127,10 +132,15 @@ func Number(register Operand) int {
 // scalarOrVector is [Arch.register] where scalars are called R0 and so on, and each
 // vector is also a floating-point register.
 func scalarOrVector(word string) string {
-	switch class, _, ok := numbered(word); {
-	case word == "g" || ok && class == "R":
+	class, _, ok := numbered(word)
+	switch {
+	case word == "g":
 		return word
-	case ok && (class == "V" || class == "F"):
+	case !ok:
+		return ""
+	case class == "R":
+		return word
+	case class == "V", class == "F":
 		return "V" + word[1:]
 	}
 	return ""

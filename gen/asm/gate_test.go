@@ -75,7 +75,9 @@ func TestOnlyMistakenInstructionsAreRefused(t *testing.T) {
 		for _, word := range words[1:] {
 			args = append(args, Operand(word))
 		}
-		if got := refusal(func() { f.Op(words[0], args...) }); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+		got := refusal(func() { f.Op(words[0], args...) })
+		wronglyRefused := c.want == "" && got != ""
+		if wronglyRefused || !strings.Contains(got, c.want) {
 			t.Errorf("%s on %s: got %q, want %q", c.line, c.arch.Name, got, c.want)
 		}
 	}
@@ -89,7 +91,8 @@ func TestMisuseOfAFileIsRefused(t *testing.T) {
 		"AX is already free":  func(f *File) { f.Scalars.Free("AX") },
 		"must start with ·":   func(f *File) { f.Func("loop<>", "", 0, 0) },
 		"BX is not taken": func(f *File) {
-			kept, release := f.Scalars.Take(), f.Scope()
+			kept := f.Scalars.Take()
+			release := f.Scope()
 			released := f.Scalars.Take()
 			release()
 			f.Op("MOVQ", kept, released)

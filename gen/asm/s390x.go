@@ -21,5 +21,8 @@ var S390X = &Arch{
 	},
 	register: scalarOrVector,
 	// The assembler would wrap a vector's offset to 12 bits.
-	reaches: func(op string, offset int) bool { return !strings.HasPrefix(op, "V") || offset >= 0 && offset <= 4095 },
+	reaches: func(op string, offset int) bool {
+		fits := offset >= 0 && offset <= 4095
+		return fits || !strings.HasPrefix(op, "V")
+	},
 }

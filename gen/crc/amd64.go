@@ -193,7 +193,8 @@ func (t *amd64) feed(n int) {
 
 // feedOne feeds crc the 1, 2, 4 or 8 bytes at an offset from ptr.
 func (t *amd64) feedOne(crc operand, offset, size int) {
-	suffix, source := map[int]string{1: "B", 2: "W", 4: "L", 8: "Q"}[size], asm.At(t.ptr, offset)
+	suffix := map[int]string{1: "B", 2: "W", 4: "L", 8: "Q"}[size]
+	source := asm.At(t.ptr, offset)
 	if t.stores != noStores {
 		t.Op(map[int]string{1: "MOVBLZX", 2: "MOVWLZX", 4: "MOVL", 8: "MOVQ"}[size], source, "CX")
 		source = "CX"

@@ -85,7 +85,8 @@ func (t *amd64) load(dst []operand, offset int) {
 
 // store copies a row that came from an offset from base, if the function copies.
 func (t *amd64) store(row, base operand, offset int) {
-	switch to := asm.Indexed(base, amd64ToCopy, 1, offset); t.stores {
+	to := asm.Indexed(base, amd64ToCopy, 1, offset)
+	switch t.stores {
 	case toCache:
 		t.move(to, row)
 	case pastCache:
@@ -106,7 +107,8 @@ func (t *amd64) loadLast(dst operand) {
 
 func (t *amd64) storeTail(row, mask, pad operand) {
 	defer t.Scope()()
-	tail, tailOnly := t.Vectors.Take(), t.byteMask(pad, back)
+	tail := t.Vectors.Take()
+	tailOnly := t.byteMask(pad, back)
 	t.Op("VPCOMPRESSB", row, mask, tail)
 	t.lengthen("CX", pad)
 	t.Op("ADDQ", t.ptr, "CX")

@@ -105,7 +105,8 @@ func (t *arm64) short(limit int) {
 	a, b := t.Scalars.Take(), t.Scalars.Take()
 	t.complement()
 	for bit := bits.Len(uint(limit-1)) - 1; bit >= 0; bit-- {
-		size, skip := 1<<bit, t.NewLabel(fmt.Sprint("no", 1<<bit))
+		size := 1 << bit
+		skip := t.NewLabel(fmt.Sprint("no", 1<<bit))
 		t.Op("TBZ", asm.Imm(bit), t.length, skip)
 		if size < 16 {
 			t.Op([]string{"MOVBU.P", "MOVHU.P", "MOVWU.P", "MOVD.P"}[bit], asm.At(t.ptr, size), a)

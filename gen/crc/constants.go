@@ -133,7 +133,8 @@ func affineMatrices(distances [4]int) []uint64 {
 // shiftTables returns four tables of 256 registers, two to a little-endian word.
 // The XOR of their entries for a register's bytes is that register, d bytes on.
 func shiftTables(d int) []uint64 {
-	words, power := make([]uint64, 4*256/2), gf2.X(8*d)
+	words := make([]uint64, 4*256/2)
+	power := gf2.X(8 * d)
 	for i := range 4 * 256 {
 		register := gf2.Poly(i%256) << (8 * (i / 256))
 		words[i/2] |= uint64(register.Times(power)) << (32 * (i % 2))

@@ -58,9 +58,15 @@ func TestMistakesAreRefused(t *testing.T) {
 
 // Dirty upper halves would slow the SSE code that runs next, such as SHA-256.
 func TestUpperHalvesAreZeroedBeforeEachReturn(t *testing.T) {
-	wide, dirty := regexp.MustCompile(` [YZ](\d|1[0-5])\b`), false
+	wide := regexp.MustCompile(` [YZ](\d|1[0-5])\b`)
+	dirty := false
 	for i, line := range strings.Split(string(AMD64.Assembly()), "\n") {
-		dirty = (dirty || wide.MatchString(line)) && line != "\tVZEROUPPER"
+		if wide.MatchString(line) {
+			dirty = true
+		}
+		if line == "\tVZEROUPPER" {
+			dirty = false
+		}
 		if dirty && line == "\tRET" {
 			t.Fatalf("line %d returns without VZEROUPPER", i+1)
 		}

@@ -78,7 +78,8 @@ func (fn function) symbol(k cpu.Kernel) string {
 
 // Assembly returns the root package's assembly for a.
 func (a Arch) Assembly() []byte {
-	f, kernels := a.NewFile(), cpu.Table(a.Name)
+	f := a.NewFile()
+	kernels := cpu.Table(a.Name)
 	for _, fn := range functions {
 		a.write(f, fn, kernels)
 	}
@@ -128,7 +129,8 @@ func (a Arch) write(f *asm.File, fn function, kernels []cpu.Kernel) {
 		p := a.plan(f, fn, kernels[n])
 		doc := fmt.Sprintf("The rest of %s for %s, with the shape %v.", fn.name, kernels[n].ID(), p.shape)
 		f.Func("·"+fn.symbol(kernels[n]), doc, 0, fn.args)
-		if paths := p.paths(); n == served[0] && p.inlinesStraight(least) {
+		paths := p.paths()
+		if n == served[0] && p.inlinesStraight(least) {
 			p.kernel(paths[1:], paths[1].from)
 		} else {
 			p.kernel(paths, least)
@@ -140,7 +142,9 @@ func (a Arch) write(f *asm.File, fn function, kernels []cpu.Kernel) {
 // and passes on the rest. It returns the least length that it passes on.
 func (a Arch) entry(f *asm.File, fn function, kernels []cpu.Kernel, served []int) (least int) {
 	t := a.start(f, fn, kernels[1])
-	m, inGo, number := t.state(), f.NewLabel("in_go"), f.Scalars.Take()
+	m := t.state()
+	inGo := f.NewLabel("in_go")
+	number := f.Scalars.Take()
 	t.loadKernel(number)
 	switch {
 	case fn.stores != noStores:
@@ -155,7 +159,8 @@ func (a Arch) entry(f *asm.File, fn function, kernels []cpu.Kernel, served []int
 		takeShort(t, least, number, inGo)
 	}
 
-	slower, fastest := f.NewLabel("slower"), kernels[served[0]]
+	slower := f.NewLabel("slower")
+	fastest := kernels[served[0]]
 	t.jumpIf(number, below, served[0], slower)
 	if p := a.plan(f, fn, fastest); p.inlinesStraight(least) {
 		p.prepare()
@@ -165,7 +170,8 @@ func (a Arch) entry(f *asm.File, fn function, kernels []cpu.Kernel, served []int
 
 	// No jump is taken for the kernels that are passed over.
 	f.Place(slower)
-	t, others := a.start(f, fn, kernels[1]), map[int]operand{}
+	t = a.start(f, fn, kernels[1])
+	others := map[int]operand{}
 	f.Scalars.Claim(number)
 	for _, n := range served[1:] {
 		others[n] = f.NewLabel("kernel")
@@ -187,7 +193,8 @@ func (a Arch) entry(f *asm.File, fn function, kernels []cpu.Kernel, served []int
 // the kernel's number is that of portable.
 func takeShort(t target, limit int, number, inGo operand) {
 	m := t.state()
-	longer, short := m.NewLabel("longer"), func() { t.short(limit) }
+	longer := m.NewLabel("longer")
+	short := func() { t.short(limit) }
 	if t, ok := t.(endingTarget); ok {
 		t.findEnding() // early, so that a mispredicted jump to it is found out sooner
 		short = t.jumpToEnding
@@ -203,7 +210,8 @@ func (a Arch) carry(f *asm.File, kernels []cpu.Kernel) {
 	f.Func("·carry", "func carry(register, factor uint32) uint32", 0, 12)
 	if first := slices.IndexFunc(kernels, func(k cpu.Kernel) bool { return Shapes[k.ID()].Long.Rows > 0 }); first > 0 {
 		t := a.newTarget(f, kernels[first].Needs)
-		portable, number := f.NewLabel("portable"), f.Scalars.Take()
+		portable := f.NewLabel("portable")
+		number := f.Scalars.Take()
 		t.loadKernel(number)
 		t.jumpIf(number, below, first, portable)
 		as[vectorTarget](t).carryArgs()

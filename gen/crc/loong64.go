@@ -70,7 +70,8 @@ func (t *loong64) point(name string, words []uint64, offset int) {
 // feed takes the CRC register over the 1, 2, 4 or 8 bytes at an offset from ptr.
 func (t *loong64) feed(after, before operand, offset, size int) {
 	defer t.Scope()()
-	value, log := t.Scalars.Take(), bits.TrailingZeros(uint(size))
+	value := t.Scalars.Take()
+	log := bits.TrailingZeros(uint(size))
 	t.Op([]string{"MOVBU", "MOVHU", "MOVWU", "MOVV"}[log], asm.At(t.ptr, offset), value)
 	if t.stores != noStores {
 		t.Op([]string{"MOVB", "MOVH", "MOVW", "MOVV"}[log], value, asm.At(t.dst, offset))
@@ -126,7 +127,8 @@ func (t *loong64) short(limit int) {
 
 func (t *loong64) startCopying(s stores) {
 	need(s == toCache, "loong64 has no stores past the cache")
-	t.stores, t.dst = s, t.Scalars.Take()
+	t.stores = s
+	t.dst = t.Scalars.Take()
 }
 
 func (t *loong64) loadCopyArgs(unfit operand) {

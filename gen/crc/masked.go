@@ -50,7 +50,9 @@ func (r *ring) masked() {
 	t := as[masker](r.target)
 	register := t.widen(r.crc)
 	r.eachInput(func(done func()) {
-		tail, least, first := r.Vectors.Take(), r.From, register
+		tail := r.Vectors.Take()
+		least := r.From
+		first := register
 		if r.storesTailLast() {
 			as[maskRegisters](t).peekLast(tail)
 		} else {
@@ -58,7 +60,8 @@ func (r *ring) masked() {
 		}
 		release := r.Vectors.Scope()
 		if r.Align {
-			least, first = least-r.width, r.foldHead(register)
+			least -= r.width
+			first = r.foldHead(register)
 		}
 		r.fill()
 		t.add(r.register(0), first)
@@ -77,7 +80,8 @@ func (r *ring) storesTailLast() bool {
 // foldHead takes the 1 to width bytes before an aligned row, with the CRC register
 // before them. It returns what to add to that row in their place.
 func (r *ring) foldHead(register operand) operand {
-	t, head := as[masker](r.target), r.Vectors.Take()
+	t := as[masker](r.target)
+	head := r.Vectors.Take()
 	defer r.Scope()()
 	r.Comment("Fold the bytes before an aligned row into it.")
 	pad := r.Scalars.Take()
@@ -95,7 +99,9 @@ func (r *ring) foldHead(register operand) operand {
 // finishWithTail multiplies the ring's rows and all that is left, fewer than limit
 // bytes, to the end. It leaves the checksum in crc.
 func (r *ring) finishWithTail(limit int, tail operand) {
-	t, sum, done := as[masker](r.target), r.registers[0], r.NewLabel("done")
+	t := as[masker](r.target)
+	sum := r.registers[0]
+	done := r.NewLabel("done")
 	need(r.passed+limit <= maxDistance, "a ring and a step cannot be longer than the table of distances")
 	r.pointAtDistance(r.passed)
 	t.moveTable(back, r.length)

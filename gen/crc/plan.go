@@ -66,11 +66,13 @@ func (p plan) prepare() {
 
 // path writes a path, which lengths past it skip. passOn ends one that leaves some bytes.
 func (p plan) path(path path, passOn func(left int)) {
-	longer, release := p.NewLabel("past_"+path.name), p.Scope()
+	longer := p.NewLabel("past_" + path.name)
+	release := p.Scope()
 	p.target.jumpIf(p.length, atLeast, path.below, longer)
 	p.target.complement()
 	left := path.write()
-	if release(); left > 0 {
+	release()
+	if left > 0 {
 		passOn(left)
 	}
 	p.Place(longer)
@@ -78,7 +80,8 @@ func (p plan) path(path path, passOn func(left int)) {
 
 // passOn ends a path that leaves fewer than left bytes. Paths take those from shortest on.
 func (p plan) passOn(left, shortest int, paths operand) {
-	t, rest := p.target, p.NewLabel("rest")
+	t := p.target
+	rest := p.NewLabel("rest")
 	t.complement()
 	t.jumpIf(p.length, atLeast, 1, rest)
 	t.returnCRC()
@@ -93,9 +96,11 @@ func (p plan) passOn(left, shortest int, paths operand) {
 func (p plan) paths() []path {
 	var paths []path
 	add := func(name string, from int, write func(below int) int) {
-		if i := len(paths); from > 0 {
-			paths = append(paths, path{name, from, maxCall + 1, func() int { return write(paths[i].below) }})
+		if from == 0 { // the shape has no such path
+			return
 		}
+		i := len(paths)
+		paths = append(paths, path{name, from, maxCall + 1, func() int { return write(paths[i].below) }})
 	}
 	add("straight", p.shape.Straight.From, p.straight)
 	add("direct", p.shape.Direct, p.direct)
@@ -175,7 +180,9 @@ func (p plan) loop(loop Loop) (left int) {
 // chains is the loop of a kernel without vectors. It takes the CRCs of several
 // stripes side by side, and joins them by table.
 func (r *ring) chains() (left int) {
-	t, size, loop := r.target, r.Ring*r.stride(), r.NewLabel("loop")
+	t := r.target
+	size := r.Ring * r.stride()
+	loop := r.NewLabel("loop")
 	need(r.From >= size, "a loop needs the bytes of one step")
 	t.point(fmt.Sprint("shift", r.stride()), shiftTables(r.stride()), 0)
 	defer r.lookAhead()()

@@ -112,7 +112,8 @@ func (t *ppc64le) pickTable() { t.findTable(t.table) }
 
 func (t *ppc64le) startCopying(s stores) {
 	need(s == toCache, "ppc64le has no stores past the cache")
-	t.stores, t.dst = s, t.Scalars.Take()
+	t.stores = s
+	t.dst = t.Scalars.Take()
 }
 
 func (t *ppc64le) loadCopyArgs(unfit operand) {

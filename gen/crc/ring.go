@@ -23,9 +23,9 @@ func (p plan) newRing(loop Loop) *ring {
 // stride returns the bytes in a stripe.
 func (r *ring) stride() int { return r.Rows*r.width + 8*r.Words }
 
-// start returns where a row starts, and span the bytes up to the end of the first n.
+// start returns where a row starts, and end where the first n rows end.
 func (r *ring) start(row int) int { return row/r.Rows*r.stride() + row%r.Rows*r.width }
-func (r *ring) span(n int) int    { return r.start(n-1) + r.width }
+func (r *ring) end(n int) int     { return r.start(n-1) + r.width }
 
 // offset returns where a row starts, from ptr.
 func (r *ring) offset(row int) int { return r.start(row) - r.passed }
@@ -37,7 +37,7 @@ func (r *ring) register(row int) operand { return r.registers[row%r.Ring] }
 func (r *ring) fill() {
 	t := r.vector
 	r.Comment("Load the first rows.")
-	need(r.From >= r.span(r.Ring), "a path needs the bytes to fill its ring")
+	need(r.From >= r.end(r.Ring), "a path needs the bytes to fill its ring")
 	var loads []snippet
 	for row, n := range batches(0, r.Ring, r.rowsPerLoad, r.Rows) {
 		loads = append(loads, func() { t.load(r.registers[row:row+n], r.offset(row)) })
@@ -73,7 +73,8 @@ func (r *ring) inject(row int, crc operand) {
 // It is unrolled until the rows are back in their first registers. It can end
 // after any step, and then puts the oldest row first again.
 func (r *ring) turns(least int) (left int) {
-	t, release := r.vector, r.Scope()
+	t := r.vector
+	release := r.Scope()
 	newFold := r.carrylessFold
 	if r.Affine {
 		newFold = r.affineFold
@@ -83,12 +84,13 @@ func (r *ring) turns(least int) (left int) {
 	for steps*rows%r.Ring != 0 {
 		steps++
 	}
-	r.passed = r.span(r.Ring)
+	r.passed = r.end(r.Ring)
 	need(least >= r.passed+size, "a loop needs the bytes to fill its ring and take a step")
 	t.advance(r.passed)
 	stopPrefetching := r.lookAhead()
 
-	loop, exits := r.NewLabel("loop"), make([]operand, steps)
+	loop := r.NewLabel("loop")
+	exits := make([]operand, steps)
 	r.startLoop(loop, steps*size)
 	for i := range steps {
 		if i > 0 {
@@ -119,7 +121,8 @@ func (r *ring) startLoop(label operand, bytes int) {
 
 // unrotate writes the ends of a loop after each number of steps.
 func (r *ring) unrotate(exits []operand, rows, size int) {
-	ordered, done := r.Vectors.TakeN(r.Ring), r.NewLabel("done")
+	ordered := r.Vectors.TakeN(r.Ring)
+	done := r.NewLabel("done")
 	for i, exit := range exits {
 		if i > 0 {
 			r.Op("JMP", done)
@@ -137,7 +140,8 @@ func (r *ring) unrotate(exits []operand, rows, size int) {
 // carrylessFold loads the constant that moves a row once round the ring. It returns
 // the rows in a step, and a function that gives the code of the step with a first new row.
 func (r *ring) carrylessFold() (rows int, fold func(first int) []snippet) {
-	t, distance := r.vector, r.start(r.Ring)
+	t := r.vector
+	distance := r.start(r.Ring)
 	need(r.Ring%r.Rows == 0, "a carry-less ring needs whole stripes")
 	t.point(fmt.Sprintf("fold%dby%d", r.width, distance), foldFactors(r.width, distance), 0)
 	factors := t.hold(t.factors(0, 1)[0])
@@ -219,14 +223,17 @@ func (r *ring) affineTargets() (into []int, matrices []uint64) {
 // among those to the end, and reduces their sum to the CRC register. Fewer bytes than
 // it returns are left.
 func (r *ring) finish(limit, least int) (left int) {
-	t, span, sum := r.vector, r.span(r.Ring), r.registers[0]
+	t := r.vector
+	ringEnd := r.end(r.Ring)
+	sum := r.registers[0]
 
 	// The table lies against the end of the last whole row, as the input does.
-	most, done := (limit-1)/r.width*r.width, r.NewLabel("done")
+	most := (limit - 1) / r.width * r.width
+	done := r.NewLabel("done")
 	t.point(fmt.Sprint("factors", r.passed+most), wordFactors(r.passed+most, r.passed+most), most)
 	as[directTarget](t).overWholeRows(func() {
 		r.multiplyRing()
-		for offset := span - r.passed; offset < most; offset += r.width {
+		for offset := ringEnd - r.passed; offset < most; offset += r.width {
 			if offset+r.width > least {
 				t.jumpIf(r.length, below, offset+r.width, done)
 			}

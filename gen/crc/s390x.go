@@ -63,7 +63,9 @@ func (t *s390x) advance(n int) {
 func (t *s390x) short(limit int) {
 	defer t.Scope()()
 	need(limit <= t.width, "s390x needs the direct path from one row on")
-	row, n, empty := t.Vectors.Take(), t.Scalars.Take(), t.NewLabel("empty")
+	row := t.Vectors.Take()
+	n := t.Scalars.Take()
+	empty := t.NewLabel("empty")
 	t.jumpIf(t.length, equal, 0, empty)
 	t.Op("MOVD", "$"+asm.At(t.length, -1), n)
 	t.Op("VLL", n, asm.At(t.ptr, 0), row)

@@ -2,7 +2,6 @@ package crc
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -27,9 +26,15 @@ type Shape struct {
 // String describes the paths that a shape has.
 func (s Shape) String() string {
 	var paths []string
-	for _, path := range []any{s.Straight, s.Direct, s.Middle, s.Long} {
-		if !slices.Contains([]any{Straight{}, 0, Loop{}}, path) {
-			paths = append(paths, fmt.Sprintf("%+v", path))
+	if s.Straight.From > 0 {
+		paths = append(paths, fmt.Sprintf("%+v", s.Straight))
+	}
+	if s.Direct > 0 {
+		paths = append(paths, fmt.Sprint(s.Direct))
+	}
+	for _, loop := range []Loop{s.Middle, s.Long} {
+		if loop.From > 0 {
+			paths = append(paths, fmt.Sprintf("%+v", loop))
 		}
 	}
 	return strings.Join(paths, " ")
@@ -41,8 +46,8 @@ type Straight struct {
 	UpTo int // the greatest, if no other path follows
 	Unit int // in bytes: a power of two, from one row to maxUnit
 
-	// After the head come Lead units of rows, and then so many of words and of rows in turn.
-	Lead, Words, Rows int
+	// After the head come FirstRows units of rows, and then so many of words and of rows in turn.
+	FirstRows, Words, Rows int
 
 	// Packed keeps the factors in 32 bits. That costs a shuffle for each row, but no
 	// load of them crosses a cache line: the linker aligns tables only to 32 bytes.
@@ -54,7 +59,7 @@ type Straight struct {
 
 // isWords reports whether a unit is words. The one after the head is number 0.
 func (s Straight) isWords(unit int) bool {
-	return unit >= s.Lead && (unit-s.Lead)%(s.Words+s.Rows) < s.Words
+	return unit >= s.FirstRows && (unit-s.FirstRows)%(s.Words+s.Rows) < s.Words
 }
 
 // A Loop cuts input into stripes: vector rows, and then 8-byte words for the CRC
@@ -122,18 +127,18 @@ var Shapes = map[string]Shape{
 			Long:     Loop{From: 1089, Rows: 8, Ring: 8, Align: true, Near: 2048, Far: 4096},
 		},
 		Stream: &Shape{Long: Loop{From: maxCall, Rows: 4, Ring: 4, Near: 4096}},
-		Chunks: &Shape{Straight: Straight{From: 64, UpTo: 1536, Unit: 64, Lead: 2, Words: 1, Rows: 3}},
+		Chunks: &Shape{Straight: Straight{From: 64, UpTo: 1536, Unit: 64, FirstRows: 2, Words: 1, Rows: 3}},
 	},
 	"avx512/icelake": {
-		Straight: Straight{From: pastEndings, Unit: 64, Lead: 1, Words: 1, Rows: 2},
+		Straight: Straight{From: pastEndings, Unit: 64, FirstRows: 1, Words: 1, Rows: 2},
 		Long:     Loop{From: 1409, Rows: 2, Words: 8, Ring: 6, Align: true, Near: 2048, Far: 4096},
 	},
 	"avx512/zen4": {
-		Straight: Straight{From: pastEndings, Unit: 64, Lead: 1, Words: 1, Rows: 2},
+		Straight: Straight{From: pastEndings, Unit: 64, FirstRows: 1, Words: 1, Rows: 2},
 		Long:     Loop{From: 1409, Rows: 2, Words: 8, Ring: 6, Align: true, Near: 2048, Far: 4096},
 	},
 	"gfni": {
-		Straight: Straight{From: pastEndings, Unit: 64, Lead: 3, Words: 1, Rows: 2, Packed: true},
+		Straight: Straight{From: pastEndings, Unit: 64, FirstRows: 3, Words: 1, Rows: 2, Packed: true},
 		Middle:   Loop{From: 1401, Rows: 2, Ring: 6, Affine: true, Near: 768},
 		Long:     Loop{From: 5376, Rows: 2, Words: 8, Ring: 8, Align: true, Affine: true, Near: 2560, Far: 4096},
 		Copy: &Shape{

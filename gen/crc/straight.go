@@ -16,7 +16,8 @@ func (p plan) straight(limit int) (left int) {
 	}
 
 	p.Comment("Pad the input at its front to whole units, and fetch the head's masks and factors.")
-	pad, register := p.Scalars.Take(), t.widen(p.crc)
+	pad := p.Scalars.Take()
+	register := t.widen(p.crc)
 	t.padding(pad, s.Unit)
 	prepare := p.prepareHead
 	if s.Packed {
@@ -25,7 +26,8 @@ func (p plan) straight(limit int) (left int) {
 	masks, factors, fetch := prepare(pad)
 
 	p.eachInput(func(done func()) {
-		sum, crc := p.multiplyHead(register, masks, factors), p.Scalars.Take()
+		sum := p.multiplyHead(register, masks, factors)
+		crc := p.Scalars.Take()
 		t.rewind(pad)
 		p.prefetchUnit(0)
 
@@ -88,11 +90,13 @@ func (p plan) preparePackedHead(pad operand) (masks, factors []operand, fetch fe
 // multiplyHead returns a new register with the head multiplied to the end. The head
 // takes in the CRC register, even if it is shorter than that.
 func (p plan) multiplyHead(register operand, masks, factors []operand) operand {
-	t, sum := as[masker](p.target), p.Vectors.Take()
+	t := as[masker](p.target)
+	sum := p.Vectors.Take()
 	for first, n := range batches(0, len(masks), p.rowsPerLoad, len(masks)) {
 		release := p.Scope()
 		for i, row := range t.rows(first*p.width, n) {
-			if i += first; i == 0 {
+			i += first
+			if i == 0 {
 				t.mask(sum, row, masks[i])
 				t.add(sum, register)
 				t.multiplyAdd(sum, sum, factors[i], "")
@@ -127,7 +131,8 @@ func (p plan) unitOfWords(crc operand, offset int, fresh bool) {
 func (p plan) unitOfRows(sum operand, offset int, crc operand, fetch fetcher) {
 	t, count := as[masker](p.target), p.shape.Straight.Unit/p.width
 	for first, n := range batches(0, count, p.rowsPerLoad, count) {
-		release, at := p.Scope(), offset+first*p.width
+		release := p.Scope()
+		at := offset + first*p.width
 		rows := t.rows(at, n)
 		if first == 0 && crc != "" {
 			wide := t.widen(crc)

@@ -87,7 +87,10 @@ func isZen5OrLater(c Core) bool { return c.Vendor == AMD && c.Family >= Zen5 }
 // hasWidePMULL reports whether a core starts several PMULLs a cycle.
 // Neoverse N2 has EOR3, but not that.
 func hasWidePMULL(c Core) bool {
-	return c.Vendor == Apple || c.Vendor == Arm && slices.Contains([]int{
+	if c.Vendor == Apple {
+		return true
+	}
+	return c.Vendor == Arm && slices.Contains([]int{
 		0xd40, 0xd4f, 0xd83, 0xd84, // Neoverse V1, V2, V3AE, V3
 		0xd44, 0xd4c, 0xd48, 0xd4e, 0xd82, 0xd85, // Cortex-X1, X1C, X2, X3, X4, X925
 	}, c.Model)
@@ -108,7 +111,8 @@ func (c CPU) Runnable() []string {
 // can run that. A plain name gets the kernel's best shape for c. With a slash and a
 // family after it, which may be empty, it gets that very shape.
 func (c CPU) Choose(wanted string) uint8 {
-	best, named := 0, -1
+	var best, named int
+	hasWanted := false
 	for number, k := range Table(c.Arch) {
 		if !c.Features.Has(k.Needs) {
 			continue
@@ -117,11 +121,14 @@ func (c CPU) Choose(wanted string) uint8 {
 		if suits {
 			best = number
 		}
-		if k.Name+"/"+k.Family == wanted || k.Name == wanted && (suits || k.Family == "") {
-			named = number
+		servesPlainName := suits || k.Family == ""
+		byName := k.Name == wanted && servesPlainName
+		byShape := k.Name+"/"+k.Family == wanted
+		if byName || byShape {
+			named, hasWanted = number, true
 		}
 	}
-	if named >= 0 {
+	if hasWanted {
 		return uint8(named)
 	}
 	return uint8(best)

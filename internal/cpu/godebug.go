@@ -8,7 +8,9 @@ func allows(godebug, feature string) bool {
 	on := true
 	for setting := range strings.SplitSeq(godebug, ",") {
 		name, value, _ := strings.Cut(setting, "=")
-		if (name == "cpu.all" || name == "cpu."+feature) && (value == "on" || value == "off") {
+		applies := name == "cpu.all" || name == "cpu."+feature
+		isValid := value == "on" || value == "off"
+		if applies && isValid {
 			on = value == "on"
 		}
 	}

@@ -25,9 +25,10 @@ func detect() CPU {
 // detectApple is needed because older versions of x/sys/cpu report no features there.
 // Every Mac with an Arm core has all three.
 func detectApple() CPU {
-	a, mac, godebug := &cpu.ARM64, runtime.GOOS == "darwin", os.Getenv("GODEBUG")
-	features := CRC32.If(a.HasCRC32 || mac && allows(godebug, "crc32")) |
-		PMULL.If(a.HasPMULL || mac && allows(godebug, "pmull")) |
-		SHA3.If(a.HasSHA3 || mac && allows(godebug, "sha3"))
+	a := &cpu.ARM64
+	macHas := func(feature string) bool { return runtime.GOOS == "darwin" && allows(os.Getenv("GODEBUG"), feature) }
+	features := CRC32.If(a.HasCRC32 || macHas("crc32")) |
+		PMULL.If(a.HasPMULL || macHas("pmull")) |
+		SHA3.If(a.HasSHA3 || macHas("sha3"))
 	return CPU{"arm64", features, Core{Vendor: Apple}}
 }

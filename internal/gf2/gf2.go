@@ -37,10 +37,11 @@ func (a Poly) Times(b Poly) Poly {
 // Pow returns aⁿ.
 func (a Poly) Pow(n uint64) Poly {
 	power := One
-	for ; n != 0; a, n = a.Times(a), n>>1 {
+	for ; n != 0; n >>= 1 {
 		if n&1 != 0 {
 			power = power.Times(a)
 		}
+		a = a.Times(a)
 	}
 	return power
 }

@@ -17,8 +17,9 @@ func (m Modulus) TimesX(a uint64) uint64 { return a>>1 ^ uint64(m)*(a&1) }
 // Times returns a·b.
 func (m Modulus) Times(a, b uint64) uint64 {
 	var product uint64
-	for b <<= bits.LeadingZeros64(uint64(m)); b != 0; a, b = m.TimesX(a), b<<1 {
+	for b <<= bits.LeadingZeros64(uint64(m)); b != 0; b <<= 1 {
 		product ^= a * (b >> 63)
+		a = m.TimesX(a)
 	}
 	return product
 }
@@ -33,7 +34,8 @@ type Shifter struct {
 func NewShifter(m Modulus) *Shifter {
 	s, power := &Shifter{m: m}, m.One()>>8
 	for k := range s.powers {
-		s.powers[k], power = power, m.Times(power, power)
+		s.powers[k] = power
+		power = m.Times(power, power)
 	}
 	return s
 }

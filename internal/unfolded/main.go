@@ -104,6 +104,9 @@ func assignsOnlyWhatIsTested(header ast.Stmt, tests ...ast.Expr) bool {
 	if !ok {
 		return false
 	}
+	if assignment.Tok != token.DEFINE && assignment.Tok != token.ASSIGN {
+		return false
+	}
 	tested := 0
 	for _, variable := range assignment.Lhs {
 		if mentions(tests, types.ExprString(variable)) {

@@ -9,6 +9,7 @@ func TestFoldedLinesAreListedAndPlainOnesAreNot(t *testing.T) {
 		"switch n := f(); { case n > 0: }": false,
 		"if w.ends = nil; c == values {}":  true,
 		"if a, b := 1, 2; a > 0 {}":        true,
+		"if i += n; i == 0 {}":             true,
 		"if f(); err != nil {}":            true,
 		"switch n := f(); { case done: }":  true,
 		"a, b = b, a":                      false,

@@ -7,7 +7,7 @@ package isal
 #include <dlfcn.h>
 #include <stdint.h>
 
-typedef struct { int64_t offset, length; } span;
+typedef struct { int64_t offset, length; } buffer;
 
 static unsigned (*iscsi)(unsigned char *, int, unsigned);
 
@@ -18,10 +18,10 @@ static int load(void) {
 	return iscsi != 0;
 }
 
-static uint32_t sum(unsigned char *arena, span *spans, int64_t mask, int64_t first, int64_t n) {
+static uint32_t sum(unsigned char *arena, buffer *buffers, int64_t mask, int64_t first, int64_t n) {
 	uint32_t total = 0;
 	for (int64_t i = first; i < first + n; i++) {
-		span s = spans[i & mask];
+		buffer s = buffers[i & mask];
 		total += ~iscsi(arena + s.offset, s.length, ~0u);
 	}
 	return total;
@@ -36,8 +36,8 @@ func Load() Sum {
 	if C.load() == 0 {
 		return nil
 	}
-	return func(arena []byte, spans []Span, first, n int) uint32 {
-		return uint32(C.sum((*C.uchar)(&arena[0]), (*C.span)(unsafe.Pointer(&spans[0])),
-			C.int64_t(len(spans)-1), C.int64_t(first), C.int64_t(n)))
+	return func(arena []byte, buffers []Buffer, first, n int) uint32 {
+		return uint32(C.sum((*C.uchar)(&arena[0]), (*C.buffer)(unsafe.Pointer(&buffers[0])),
+			C.int64_t(len(buffers)-1), C.int64_t(first), C.int64_t(n)))
 	}
 }

@@ -2,9 +2,9 @@
 // runs in C, so that the library is not charged for calls from Go.
 package isal
 
-// A Span is some bytes of an arena.
-type Span struct{ Offset, Length int64 }
+// A Buffer is some bytes of an arena.
+type Buffer struct{ Offset, Length int64 }
 
-// A Sum adds up the checksums of n spans from first on, going round the list,
+// A Sum adds up the checksums of n buffers from first on, going round the list,
 // whose length is a power of two.
-type Sum func(arena []byte, spans []Span, first, n int) uint32
+type Sum func(arena []byte, buffers []Buffer, first, n int) uint32

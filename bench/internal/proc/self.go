@@ -27,7 +27,8 @@ func PeakHeap(job func() error) (float64, error) {
 	}
 	runtime.GC()
 	runtime.GC() // the second empties the pools
-	before, peak := heap(), 0.0
+	before := heap()
+	peak := 0.0
 	done := make(chan error)
 	go func() { done <- job() }()
 	for tick := time.Tick(time.Millisecond); ; {
