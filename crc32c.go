@@ -1,10 +1,13 @@
 // Package crc32c computes CRC32C, the Castagnoli checksum of iSCSI, ext4,
 // Kafka, LevelDB, Amazon S3 and Google Cloud Storage.
 //
-// It gives the same values as [hash/crc32] with the Castagnoli table, several
-// times as fast. It also computes with checksums: see [Combine]. Its functions
-// are safe for concurrent use, and those that take a slice do not allocate,
-// unless [AppendChunks] must grow its result.
+// It gives the same values as [hash/crc32] with the Castagnoli table, faster.
+// It also computes with checksums: see [Combine]. Its functions are safe for
+// concurrent use, and those that take a slice do not allocate, unless
+// [AppendChunks] must grow its result.
+//
+// A program that uses hash/crc32 need only change that import path to
+// [github.com/crc32c/crc32c/crc32].
 //
 // A CRC detects accidents. Anyone can forge one, so it is no defence against
 // an attacker, and 32 bits are too few to name content by.

@@ -21,7 +21,7 @@ const (
 	// assembly is for the models on which the envelope or the merge picks other code.
 	assembly = ". ./envelope/... ./run/..."
 	// kernels is for those that differ from these only in their CRC kernel.
-	kernels = "."
+	kernels = ". ./crc32"
 )
 
 // systems are listed slowest first. No file of the module depends on both the operating
