@@ -1,7 +1,7 @@
 // Bench prints the speed report: each row is our code and a peer, checked for
 // equal results and then timed in turn, with the ratio beside its floor.
 //
-//	go run -C bench . [-check] [-rows REGEXP] [-markdown FILE]
+//	go run -C bench . [-check] [-all | -rows REGEXP] [-markdown FILE]
 package main
 
 import (
@@ -39,9 +39,13 @@ var suites = []struct {
 }
 
 func main() {
-	r := report.Report{Out: os.Stdout, Picked: new(regexp.Regexp), Method: report.MedianOfFew}
+	r := report.Report{Out: os.Stdout, Picked: exactly(usualGroups), Method: report.MedianOfFew}
 	check := flag.Bool("check", false, "exit with status 1 if a row misses its floor")
-	flag.TextVar(r.Picked, "rows", regexp.MustCompile(""), "run only the rows whose names match this `regexp`")
+	all := flag.Bool("all", false, "run every row, and not only the usual ones")
+	flag.Func("rows", "run the rows, usual or not, whose names match this `regexp`", func(text string) (err error) {
+		r.Picked, err = regexp.Compile(text)
+		return err
+	})
 	flag.BoolVar(&r.List, "list", false, "print the rows' names, and run none")
 	flag.IntVar(&r.Cores, "cores", 0, "run only the rows in which our side has `n` cores")
 	flag.IntVar(&r.Method.Rounds, "rounds", r.Method.Rounds, "time every row `n` times")
@@ -54,6 +58,9 @@ func main() {
 	if r.Method.Rounds < 1 || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
+	}
+	if *all {
+		r.Picked = regexp.MustCompile("")
 	}
 	var err error
 	r.Floors, err = report.ParseFloors(floors, report.HostFamily())
@@ -72,6 +79,7 @@ func main() {
 	if r.List || report.IsChild() {
 		return
 	}
+	r.PrintUnusedFloors()
 	fmt.Printf("\n%d rows, %d missed, %d failed\n", len(r.Results), r.Misses(), r.Failures)
 	if *markdown != "" {
 		must(os.WriteFile(*markdown, r.Markdown(), 0o666))

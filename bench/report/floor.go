@@ -3,6 +3,7 @@ package report
 import (
 	"encoding/csv"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -81,6 +82,16 @@ func (r Result) key() rowKey {
 
 // Floors holds the floor of each row, for one family of CPUs.
 type Floors map[rowKey]Floor
+
+// Groups returns the names of the groups that have floors.
+func (f Floors) Groups() []string {
+	var names []string
+	for key := range f {
+		names = append(names, key.group)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
 
 // ParseFloors reads a table whose columns, between tabs, are a row's group, job, peer and
 // cores, and its floors on Zen 3 and on Zen 5. An unknown family gets the lower of the two.

@@ -29,6 +29,18 @@ func (r *Report) printFailure(name string, err error) {
 	r.printf("%-*s FAILED: %v\n", nameWidth, name, err)
 }
 
+// PrintUnusedFloors names the floors that no row met or missed although their group ran,
+// as when a peer is not installed or a job has been reworded.
+func (r *Report) PrintUnusedFloors() {
+	for key := range r.Floors {
+		groupRan := slices.ContainsFunc(r.Results, func(result Result) bool { return result.Name == key.group })
+		rowRan := slices.ContainsFunc(r.Results, func(result Result) bool { return result.key() == key })
+		if groupRan && !rowRan {
+			r.printf("%-*s NOT CHECKED: %s, against %s\n", nameWidth, key.group, key.job, key.peer)
+		}
+	}
+}
+
 func (r *Report) printResult(result Result) {
 	floor := cmp.Or(result.Floor, "-")
 	if result.Missed {

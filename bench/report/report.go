@@ -126,10 +126,22 @@ func (g *Group) Add(result Result) {
 	result.OurCores = runtime.GOMAXPROCS(0)
 	if floor, ok := g.report.Floors[result.key()]; ok {
 		result.Floor = floor.String()
-		result.Missed = !floor.isMetBy(result)
+		result.Missed = !floor.isMetBy(result) || g.report.isNoFasterThanOneCore(result)
 	}
 	g.report.Results = append(g.report.Results, result)
 	g.report.printResult(result)
+}
+
+// isNoFasterThanOneCore reports whether a row on two cores failed to beat the same row on one.
+func (t Tally) isNoFasterThanOneCore(result Result) bool {
+	onOneCore := result.key()
+	onOneCore.cores = 1
+	for _, earlier := range t.Results {
+		if result.OurCores == 2 && earlier.key() == onOneCore {
+			return result.Ours >= earlier.Ours
+		}
+	}
+	return false
 }
 
 // Compare checks, times and prints a row. An error fails the group.

@@ -71,6 +71,15 @@ func TestMissesAndWrongResultsAreCounted(t *testing.T) {
 	}
 }
 
+func TestTwoCoresMustBeatOne(t *testing.T) {
+	tally := Tally{Results: []Result{{Name: "group", Job: "job", OurCores: 1, Ours: 10}}}
+	for nanoseconds, want := range map[float64]bool{9: false, 10: true} {
+		if got := tally.isNoFasterThanOneCore(Result{Name: "group", Job: "job", OurCores: 2, Ours: nanoseconds}); got != want {
+			t.Errorf("%g ns against 10: got %v", nanoseconds, got)
+		}
+	}
+}
+
 func TestARowHasTheCoresThatItStates(t *testing.T) {
 	if usualCores < 2 {
 		t.Skip("needs two cores")

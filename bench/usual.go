@@ -1,0 +1,39 @@
+package main
+
+import (
+	"regexp"
+	"strings"
+)
+
+// usualGroups are those that the report runs by default: every feature through each of
+// its interfaces, small and large. Keep them to 120 rows and to four minutes on Zen 3.
+var usualGroups = []string{
+	"crc/size=100/align=13",
+	"crc/size=4096/align=0",
+	"crc/size=131072/align=0",
+	"crc/random/size=1..300",
+	"crc/cold/size=65536",
+	"crc/chunks/size=512/align=0",
+	"crc/copy/size=100/align=0",
+	"crc/copy/size=262144/align=0",
+	"crc/chain/size=15",
+	"crc/combine/len=1000",
+	"crc/patch",
+	"crc/at/size=4194304",
+	"crc32/size=100",
+	"kernel/sse42/size=65536",
+	"kernel/pclmul/size=65536",
+	"kernel/avx2/size=65536",
+	"portable/purego/few",
+	"portable/386/few",
+	"portable/wasm/few",
+}
+
+// exactly returns an expression that matches the given names and no others.
+func exactly(names []string) *regexp.Regexp {
+	var quoted []string
+	for _, name := range names {
+		quoted = append(quoted, regexp.QuoteMeta(name))
+	}
+	return regexp.MustCompile("^(" + strings.Join(quoted, "|") + ")$")
+}
