@@ -17,14 +17,33 @@ type Reservation draft
 // WriteAt writes p at off in the section, and does all the checksumming and hashing
 // that this allows on the calling goroutine. Whole blocks are fastest.
 func (r *Reservation) WriteAt(p []byte, off int64) (int, error) {
-	if off < 0 || int64(len(p)) > r.size-off {
-		return 0, r.writer.fail(fmt.Errorf("envelope: %d bytes at offset %d are outside section %d, of %d bytes",
-			len(p), off, r.index, r.size))
-	}
-	if err := (*draft)(r).put(p, off, false); err != nil {
+	if err := r.write(p, off, false); err != nil {
 		return 0, err
 	}
 	return len(p), nil
+}
+
+// WritePrivate is WriteAt for memory that nothing can change during the call, as a
+// mapped file could. It spares the copy that WriteAt makes before it sums and writes.
+func (r *Reservation) WritePrivate(p []byte, off int64) error { return r.write(p, off, true) }
+
+func (r *Reservation) write(p []byte, off int64, private bool) error {
+	if off < 0 || int64(len(p)) > r.size-off {
+		return r.writer.fail(fmt.Errorf("envelope: %d bytes at offset %d are outside section %d, of %d bytes",
+			len(p), off, r.index, r.size))
+	}
+	return (*draft)(r).put(p, off, private)
+}
+
+// Flush ends the section being streamed, if any, and gives back the Writer's buffers.
+// It is for a caller that keeps many Writers waiting for Seal.
+func (w *Writer) Flush() error {
+	w.endStream()
+	if err := w.err(); err != nil {
+		return err
+	}
+	w.queue.flush()
+	return nil
 }
 
 // Window returns the memory that the n bytes at off belong in. Bytes produced there

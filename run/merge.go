@@ -1,12 +1,11 @@
 package run
 
 import (
+	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/run/internal/derived"
@@ -23,6 +22,11 @@ type MergeOptions struct {
 	// A file is no more open to other users than the inputs are.
 	Output Options
 
+	// From and To limit the merge to the keys in [From, To). nil is an open end, and From
+	// after To is an empty range. An identity covers a whole input, so to check it the
+	// merge still reads all of that.
+	From, To []byte
+
 	// DropTombstones leaves tombstones out, along with the records that they hide. That
 	// is right only if no run older than the inputs will be read with the output.
 	DropTombstones bool
@@ -31,12 +35,17 @@ type MergeOptions struct {
 	// leaves no tombstones.
 	Delete [][]byte
 
-	// Schedule, if set, says exactly which records to leave out. It cannot be combined
-	// with Delete.
+	// Unmatched, if set, is told of each key of Delete in [From, To) for which no input has a
+	// record or a tombstone. It is called in key order, once the inputs have been checked.
+	Unmatched func(key []byte)
+
+	// Schedule, if set, says exactly which records to leave out, so the newest no longer
+	// wins: a key that stays in two inputs is an error. It cannot be combined with Delete.
 	Schedule *Schedule
 
 	// Workers limits how many goroutines merge at once. Zero means Output.Workers, and if
-	// that is zero too, GOMAXPROCS. The output does not depend on it.
+	// that is zero too, GOMAXPROCS, or at least 8 if an input is behind an [io.ReaderAt].
+	// The output does not depend on it.
 	Workers int
 
 	// Progress, if set, is told of every n more bytes of input that are done, perhaps by
@@ -54,9 +63,7 @@ func Merge(ctx context.Context, path string, inputs Stack, opts MergeOptions) (e
 	if err := opts.prepare(inputs); err != nil {
 		return envelope.Receipt{}, err
 	}
-	for _, r := range inputs {
-		opts.Output.Access = opts.Output.Access.And(r.envelope.Access())
-	}
+	opts.limitAccess(inputs)
 	out, err := envelope.Create(path, opts.Output.forEnvelope())
 	if err != nil {
 		return envelope.Receipt{}, err
@@ -80,7 +87,8 @@ func MergeBytes(ctx context.Context, buf []byte, inputs Stack, opts MergeOptions
 
 // prepare fills in the workers, and refuses what cannot be done.
 func (o *MergeOptions) prepare(inputs Stack) error {
-	o.Workers, o.Output.Workers = cmp.Or(o.Workers, o.Output.Workers), cmp.Or(o.Output.Workers, o.Workers)
+	o.Workers = cmp.Or(o.Workers, o.Output.Workers)
+	o.Output.Workers = cmp.Or(o.Output.Workers, o.Workers)
 	switch {
 	case len(inputs) == 0 || len(inputs) > MaxInputs:
 		return fmt.Errorf("run: a merge takes from 1 to %d runs, not %d", MaxInputs, len(inputs))
@@ -92,78 +100,46 @@ func (o *MergeOptions) prepare(inputs Stack) error {
 	return o.Output.check()
 }
 
+// limitAccess keeps out of the output whoever an input keeps out.
+func (o *MergeOptions) limitAccess(inputs Stack) {
+	for _, r := range inputs {
+		o.Output.Access = o.Output.Access.And(r.envelope.Access())
+	}
+}
+
+// isBeforeEnd reports whether key is before To.
+func (o *MergeOptions) isBeforeEnd(key []byte) bool {
+	return o.To == nil || bytes.Compare(key, o.To) < 0
+}
+
+// mergeInto merges the runs into one envelope, and seals it.
 func mergeInto(ctx context.Context, out *envelope.Writer, runs Stack, opts *MergeOptions) (envelope.Receipt, error) {
 	defer out.Close() // it has work only after an error, which says more
-	passOptions := envelope.PassOptions{Workers: opts.Workers, NoIdentity: opts.Output.NoIdentity}
-	var unreported atomic.Int64
-	if opts.Progress != nil {
-		passOptions.Progress = func(n int64) {
-			unreported.Add(-n)
-			opts.Progress(n)
+	err := withMerger(ctx, runs, opts, func(m *merge.Merger) error {
+		if opts.isBeforeEnd(opts.From) {
+			if err := m.Plan(opts.To); err != nil {
+				return err
+			}
 		}
-	}
-	passes, inputs := make([]*envelope.Pass, len(runs)), make([]merge.Input, len(runs), len(runs)+1)
-	for j, r := range runs {
-		if err := r.stillOpen(); err != nil {
-			return envelope.Receipt{}, err
-		}
-		unreported.Add(r.envelope.Size())
-		passes[j] = r.envelope.NewPass(ctx, passOptions)
-		if inputs[j] = r.asInput(passes[j]); opts.Schedule != nil {
-			inputs[j].Cancelled = opts.Schedule.cancelled[j]
-		}
-	}
-	if len(opts.Delete) > 0 {
-		inputs = append(inputs, merge.Eraser(opts.Delete, MaxKey))
-	}
-
-	err := writeMerged(ctx, out, inputs, opts)
-	for j, r := range runs {
-		if err == nil && !passOptions.NoIdentity && !r.envelope.Identity().IsZero() {
-			err = passes[j].Finish()
-		}
-	}
-	if err = cmp.Or(err, ctx.Err()); err != nil {
-		return envelope.Receipt{}, explain(ctx, err, runs, opts.Workers)
-	}
-	if n := unreported.Load(); n > 0 && opts.Progress != nil {
-		opts.Progress(n)
+		return writePlanned(out, m, &opts.Output)
+	})
+	if err != nil {
+		return envelope.Receipt{}, err
 	}
 	return out.Seal()
 }
 
-// writeMerged writes all of the output's sections.
-func writeMerged(ctx context.Context, out *envelope.Writer, inputs []merge.Input, opts *MergeOptions) error {
-	plan, err := merge.NewPlan(ctx, inputs, merge.Options{
-		Workers: opts.Workers, DropTombstones: opts.DropTombstones, Unique: opts.Schedule != nil,
-	})
+// writePlanned writes all sections of a run, with the records that m has planned.
+func writePlanned(out *envelope.Writer, m *merge.Merger, opts *Options) error {
+	summary := m.Planned
+	reserved, err := out.ReserveAll(summary.Values.Size, summary.Keys.Size)
 	if err != nil {
 		return err
 	}
-	defer plan.Release()
-	reserved, err := out.ReserveAll(plan.Values.Size, plan.Keys.Size)
-	if err != nil {
-		return err
-	}
-	b := derived.NewBuilder(plan.Summary, opts.Output.Filter)
+	b := derived.NewBuilder(summary, opts.Filter)
 	defer b.Release()
-	if err := plan.Emit(merge.Output{Keys: reserved[keysSection], Values: reserved[valuesSection], Derived: b}); err != nil {
+	if err := m.Emit(merge.Output{Keys: reserved[keysSection], Values: reserved[valuesSection], Derived: b}); err != nil {
 		return err
 	}
-	return writeDerived(out, plan.Summary, b, &opts.Output)
-}
-
-// explain turns an error of the merge into one that names its cause.
-func explain(ctx context.Context, err error, runs Stack, workers int) error {
-	if errors.As(err, new(*merge.RepeatError)) {
-		return fmt.Errorf("%w: %w", ErrSchedule, err)
-	}
-	if errors.Is(err, merge.ErrInconsistent) {
-		for _, r := range runs {
-			if err := r.VerifyWith(ctx, envelope.PassOptions{Workers: workers}); err != nil {
-				return err
-			}
-		}
-	}
-	return err
+	return writeDerived(out, summary, b, opts)
 }

@@ -25,12 +25,31 @@ type Window struct {
 	held      []byte // the bytes of the section from start on, in buffer
 	start     int64
 	hinted    int64 // where the bytes end that have been read or prefetched
+
+	// See Expect.
+	expectedEnd int64
+	longRead    int
 }
 
 // Reset empties the window, and moves it to another section.
 func (w *Window) Reset(section *Section, readAhead ReadAhead) {
-	w.section, w.readAhead, w.held, w.start, w.hinted = section, readAhead, nil, 0, 0
+	w.section = section
+	w.readAhead = readAhead
+	w.held = nil
+	w.start = 0
+	w.hinted = 0
+	w.expectedEnd = 0
 }
+
+// Expect says that the section will be read up to the offset end. Until there, the window
+// reads longRead bytes at a time, if that is more than its ReadAhead.
+func (w *Window) Expect(end int64, longRead int) {
+	w.expectedEnd = end
+	w.longRead = longRead
+}
+
+// expected returns how many bytes Expect calls for in a read at off.
+func (w *Window) expected(off int64) int64 { return min(w.expectedEnd-off, int64(w.longRead)) }
 
 // Release gives the window's memory back. It must be Reset before it is used again.
 func (w *Window) Release() {
@@ -59,31 +78,39 @@ func (w *Window) end() int64 { return w.start + int64(len(w.held)) }
 
 // fill makes the window hold the bytes from off to end, and keeps those that it has.
 func (w *Window) fill(off, end int64) error {
+	var start int64
 	var kept []byte
-	start := off &^ int64(min(w.readAhead.Least, envelope.BlockSize)-1)
-	if len(w.held) > 0 && w.start <= off && off <= w.end() {
+	movesForward := len(w.held) > 0 && w.start <= off && off <= w.end()
+	if movesForward {
 		start = max(w.start, off&^63) // whole cache lines copy faster
-		kept, w.step = w.held[start-w.start:], min(2*w.step, w.readAhead.Most)
+		kept = w.held[start-w.start:]
+		w.step = min(2*w.step, w.readAhead.Most)
 	} else {
+		start = off &^ int64(min(w.readAhead.Least, envelope.BlockSize)-1)
 		w.step = w.readAhead.Least
 		if off < w.start {
 			w.hinted = 0
 		}
 	}
-	next, unit := start+int64(len(kept)), int64(min(w.step, envelope.BlockSize))
-	end = min((max(end, next+int64(w.step))+unit-1)&^(unit-1), w.section.Size)
 
-	n, old := int(end-start), w.buffer
-	if old == nil || cap(old.Bytes) < n {
+	unread := start + int64(len(kept))
+	end = max(end, unread+int64(w.step), unread+w.expected(unread))
+	unit := int64(min(w.step, envelope.BlockSize))
+	end = min((end+unit-1)&^(unit-1), w.section.Size)
+
+	n := int(end - start)
+	if old := w.buffer; old == nil || cap(old.Bytes) < n {
 		w.buffer = parallel.Borrow(n)
 		defer old.Return()
 	}
 	w.held = nil
 	fresh := w.buffer.Bytes[:n]
-	if _, err := readat.Full(w.section.Reader, fresh[copy(fresh, kept):], next); err != nil {
+	copy(fresh, kept)
+	if _, err := readat.Full(w.section.Reader, fresh[len(kept):], unread); err != nil {
 		return err
 	}
-	w.held, w.start, w.hinted = fresh, start, max(w.hinted, end)
+	w.held, w.start = fresh, start
+	w.hinted = max(w.hinted, end)
 	return nil
 }
 
@@ -91,17 +118,19 @@ func (w *Window) fill(off, end int64) error {
 // through the window.
 func (w *Window) Read(dst []byte, off int64) error {
 	for len(dst) > 0 {
-		n := len(dst) &^ (envelope.BlockSize - 1)
+		wholeBlocks := len(dst) &^ (envelope.BlockSize - 1)
+		leastDirect := max(w.readAhead.Least, envelope.BlockSize, int(max(w.expected(off), 0)))
+		n := 0
 		switch {
 		case w.start <= off && off < w.end():
 			n = copy(dst, w.held[off-w.start:])
-		case off%envelope.BlockSize == 0 && n >= max(w.readAhead.Least, envelope.BlockSize):
+		case off%envelope.BlockSize == 0 && wholeBlocks >= leastDirect:
+			n = wholeBlocks
 			if _, err := readat.Full(w.section.Reader, dst[:n], off); err != nil {
 				return err
 			}
 			w.hinted = max(w.hinted, off+int64(n))
 		default:
-			n = 0
 			if err := w.fill(off, off+1); err != nil {
 				return err
 			}
@@ -130,8 +159,9 @@ func (w *Window) EachBit(first int64, n int, do func(k int)) error {
 	}
 	from, to := first/64, (first+int64(n)+63)/64
 	words, err := w.Peek(8*from, int(8*(to-from)))
-	for base := -int(first % 64); len(words) > 0; base, words = base+64, words[8:] {
-		for word := binary.LittleEndian.Uint64(words); word != 0; word &= word - 1 {
+	for at := 0; at < len(words); at += 8 {
+		base := 8*at - int(first%64)
+		for word := binary.LittleEndian.Uint64(words[at:]); word != 0; word &= word - 1 {
 			if k := base + bits.TrailingZeros64(word); 0 <= k && k < n {
 				do(k)
 			}

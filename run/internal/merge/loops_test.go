@@ -179,7 +179,7 @@ func TestHotLoopsHoldNoWriteBarrier(t *testing.T) {
 	}
 	for _, name := range strings.Fields(`
 		merge.compareGo merge.packGo merge.mergeWordsGo merge.splitGo merge.cutHeads merge.without merge.(*sorter).areRepeats
-		merge.gather merge.gather16 merge.gather32 merge.gatherShort merge.gatherMedium merge.gatherLong merge.(*loaded).measure
+		merge.gather merge.gather16 merge.gather32 merge.gatherShort merge.gatherMedium merge.gatherLong merge.(*tile).measure
 		eliasfano.scanGo eliasfano.joinGo eliasfano.putHigh eliasfano.putLow`) {
 		if code[name] == "" || strings.Contains(code[name], barrier) {
 			t.Errorf("%s is missing, or holds a write barrier", name)

@@ -10,9 +10,8 @@ const maxRounds = 12
 
 // A sorter orders the keys of a tile.
 type sorter struct {
-	*loaded
-	readers []reader
-	unique  bool
+	*tile
+	unique bool
 
 	heads  []head // for each slot
 	spare  []head // the memory of heads, unless the keys are their own
@@ -24,7 +23,7 @@ type sorter struct {
 	lowest, highest []byte   // of the tile's keys
 }
 
-// A span is the slots from one to another, within one piece.
+// A span is the slots from one to another, within one portion.
 type span struct{ from, to int }
 
 // A round is the memory for ordering a tile, or a tie from the round before.
@@ -37,18 +36,19 @@ type round struct {
 
 // order returns the slots of the tile's keys in rising order. Of equal keys it has only
 // the newest. The result is valid until the next call.
-func (s *sorter) order(tile *loaded, readers []reader, unique bool) ([]uint16, error) {
-	s.loaded, s.readers, s.unique = tile, readers, unique
+func (s *sorter) order(t *tile, unique bool) ([]uint16, keyRange, error) {
+	s.tile = t
+	s.unique = unique
 	s.winners = resize(s.winners, s.slots+fence)[:0]
 	s.loadOwners()
 	r := &s.rounds[0]
 	r.spans = r.spans[:0]
-	for _, p := range s.pieces {
+	for _, p := range s.portions {
 		r.spans = append(r.spans, span{int(p.slot), p.end()})
 	}
 	s.lowest, s.highest = s.extremes(r.spans)
 	err := s.doRound(0, 0)
-	return s.winners, err
+	return s.winners, keyRange{true, s.lowest, s.highest}, err
 }
 
 // extremes returns the lowest and the highest key, if each span is in order.
@@ -75,13 +75,13 @@ func (s *sorter) doRound(depth, shared int) error {
 	var differing head
 	for _, sp := range r.spans {
 		compare(&differing, &s.heads[r.spans[0].from], s.heads[sp.from:sp.to])
-		s.soon.step()
+		s.prefetcher.step()
 	}
 	picks := pick(&differing)
 	if !s.loadLists(r, &picks) {
 		return ErrInconsistent
 	}
-	words := r.mergeLists(&s.soon)
+	words := r.mergeLists(&s.prefetcher)
 
 	// Most ties are one key in several inputs, of which the first is the newest.
 	done := len(s.winners)
@@ -111,9 +111,9 @@ func (s *sorter) loadLists(r *round, picks *picks) bool {
 		if !pack(list, s.heads[sp.from:sp.to], picks, sp.from) {
 			return false
 		}
-		s.soon.step()
-		p := s.pieces[s.owners[sp.from]]
-		if cancelled := s.readers[p.input].Cancelled; cancelled != nil {
+		s.prefetcher.step()
+		p := s.portions[s.owners[sp.from]]
+		if cancelled := s.inputs[p.input].Cancelled; cancelled != nil {
 			list = without(list, cancelled, p.first+int64(sp.from-int(p.slot)))
 		}
 		at = r.addList(at, len(list))
@@ -147,7 +147,7 @@ func (r *round) addList(at, n int) int {
 }
 
 // mergeLists merges the lists in pairs until there is one, and returns it.
-func (r *round) mergeLists(soon *lookout) []word {
+func (r *round) mergeLists(soon *prefetcher) []word {
 	for len(r.lists) > 1 {
 		src, lists, at := r.words[0], r.lists, fence
 		r.words[0], r.words[1], r.lists = r.words[1], src, r.lists[:0]

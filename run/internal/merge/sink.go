@@ -11,20 +11,25 @@ const flushSize = 16 * envelope.BlockSize
 type sink struct {
 	section  *envelope.Reservation
 	off, end int64  // the part of the range that has not been flushed
-	pending  []byte // the output from off on: in its place if that is memory, or else in scratch
-	inPlace  bool
+	pending  []byte // the output from off on
+	inPlace  bool   // whether pending is the output's own memory. If not, it is in scratch
 	scratch  []byte
 }
 
-func (s *sink) reset(section *envelope.Reservation, off, end int64) {
-	s.section, s.off, s.end, s.pending, s.inPlace = section, off, end, s.scratch[:0], false
-	if section == nil {
-		return
-	}
-	if window := section.Window(off, end-off); window != nil {
-		s.pending, s.inPlace = window[:0], true
+func (s *sink) open(section *envelope.Reservation, off, end int64) {
+	s.section = section
+	s.off, s.end = off, end
+	window := section.Window(off, end-off)
+	s.inPlace = window != nil
+	if s.inPlace {
+		s.pending = window[:0]
+	} else {
+		s.pending = s.scratch[:0]
 	}
 }
+
+// release lets go of the output.
+func (s *sink) release() { *s = sink{scratch: s.scratch} }
 
 // position returns the offset in the section of the next byte.
 func (s *sink) position() int64 { return s.off + int64(len(s.pending)) }
@@ -32,7 +37,8 @@ func (s *sink) position() int64 { return s.off + int64(len(s.pending)) }
 // reserve returns space for the next n bytes. Bytes built there are not copied again
 // by write, except near the end of the range, where the next bytes are another worker's.
 func (s *sink) reserve(n int) []byte {
-	if at := len(s.pending); at+n > cap(s.pending) {
+	at := len(s.pending)
+	if at+n > cap(s.pending) {
 		if s.inPlace {
 			s.scratch = resize(s.scratch, n)
 			return s.scratch
@@ -40,7 +46,7 @@ func (s *sink) reserve(n int) []byte {
 		s.scratch = append(make([]byte, 0, max(at, flushSize)+2*n), s.pending...)
 		s.pending = s.scratch
 	}
-	return s.pending[len(s.pending):][:n]
+	return s.pending[at : at+n]
 }
 
 // write appends p, which is the start of what reserve has returned.
@@ -49,22 +55,30 @@ func (s *sink) write(p []byte) error {
 		return ErrInconsistent
 	}
 	at := len(s.pending)
-	if s.pending = s.pending[:at+len(p)]; len(p) > 0 && &p[0] != &s.pending[at] {
+	s.pending = s.pending[:at+len(p)]
+	if len(p) > 0 && &p[0] != &s.pending[at] {
 		copy(s.pending[at:], p)
 	}
-	if len(s.pending) < envelope.BlockSize || len(s.pending) < flushSize && !s.inPlace {
+
+	unit := flushSize
+	if s.inPlace {
+		unit = envelope.BlockSize
+	}
+	toBlock := int(-s.off & (envelope.BlockSize - 1)) // the bytes before the first whole block
+	if len(s.pending) < toBlock+unit {
 		return nil
 	}
-	return s.flush(len(s.pending) - int(s.position()%envelope.BlockSize))
+	return s.flush(toBlock + (len(s.pending)-toBlock)&^(unit-1))
 }
 
 // flush hands the first n bytes to the envelope.
 func (s *sink) flush(n int) error {
-	_, err := s.section.WriteAt(s.pending[:n], s.off)
-	if s.off += int64(n); s.inPlace {
+	err := s.section.WritePrivate(s.pending[:n], s.off)
+	s.off += int64(n)
+	if s.inPlace {
 		s.pending = s.pending[n:]
 	} else {
-		s.pending = s.pending[:copy(s.pending, s.pending[n:])]
+		s.pending = append(s.pending[:0], s.pending[n:]...)
 	}
 	return err
 }

@@ -150,7 +150,7 @@ func (s *sorter) compareWhole(words []word, shared int) error {
 		if k == 0 || order(words[k-1], w) != 0 {
 			s.winners = append(s.winners, uint16(w))
 		} else if s.unique {
-			input := func(w word) int { return int(s.pieces[s.owners[slotOf(w)]].input) }
+			input := func(w word) int { return int(s.portions[s.owners[slotOf(w)]].input) }
 			return &RepeatError{bytes.Clone(s.items.Item(slotOf(w))), input(w), input(words[k-1])}
 		}
 	}
