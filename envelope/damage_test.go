@@ -25,19 +25,24 @@ func damageIn(t *testing.T, err error) *DamageError {
 
 var small = content{kind: "small", metadata: []byte("meta"), sections: [][]byte{pattern(70), nil, pattern(3)}}
 
+// isUnderCRCInSmall reports whether a byte of the envelope of small is in a block, or
+// in its tail before the offset end.
+func isUnderCRCInSmall(at, end int64) bool {
+	within := func(from, to int64) bool { return from <= at && at < to }
+	return within(64, 64+70) || within(192, 192+3) || within(256, end)
+}
+
 func TestEveryFlippedBitIsCaughtAndNamedIfACRCCoversIt(t *testing.T) {
 	forEachIdentityOption(t, small, func(t *testing.T, c content) {
 		file := c.seal(t)
-		for bit := range 8 * len(file) {
-			at, want := bit/8, int64(-1)
-			if 64 <= at && at < 64+70 || 192 <= at && at < 192+3 || 256 <= at && at < len(file)-footerSize+footerCovered {
-				want = int64(bit)
+		for bit := range int64(8 * len(file)) {
+			want := int64(noBit)
+			if isUnderCRCInSmall(bit/8, int64(len(file)-footerSize+footerCovered)) {
+				want = bit
 			}
-			file[at] ^= 1 << (bit % 8)
-			if damage := damageIn(t, openAndVerify(t, file)); damage.Bit != want {
+			if damage := damageIn(t, openAndVerify(t, flipped(file, bit))); damage.Bit != want {
 				t.Fatalf("bit %d: %v", bit, damage)
 			}
-			file[at] ^= 1 << (bit % 8)
 		}
 	})
 }
@@ -139,9 +144,10 @@ func TestFlippedBitFindsEveryBitAndNoneOutside(t *testing.T) {
 	for _, n := range []int{1, bitStride - 1, bitStride, 2*bitStride + 1} {
 		p := make([]byte, n+1)
 		for bit := range int64(8 * len(p)) {
-			flip(p, bit)
-			got, ok := flippedBit(plainCRC(p)^plainCRC(make([]byte, n+1)), int64(n))
-			if flip(p, bit); ok != (bit >= 8) || ok && got != bit-8 {
+			got, ok := flippedBit(plainCRC(flipped(p, bit))^plainCRC(p), int64(n))
+			inside := bit >= 8 // p has a byte before the n
+			found := ok && got == bit-8
+			if ok != inside || found != inside {
 				t.Fatalf("bit %d of %d bytes: got %d and %t", bit-8, n, got, ok)
 			}
 		}

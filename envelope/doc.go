@@ -24,9 +24,11 @@ package envelope
 //	read.go         reads any range; marks.go makes that cheap for part of a block
 //	pass.go         reads in any order, and checks the identity over what it handed out
 //	verify.go       checks all that is left, with the parallel loop of scan.go
-//	remains.go      finds the tail of a file that does not open
+//	copy.go         reads a file that may not open; tail.go finds its trailer and footer
 //	salvage.go      lists all damage, and copies out what is left
-//	repair.go       puts an envelope together from its copies; mend.go chooses each block
+//	repair.go       puts an envelope together from its copies
+//	version.go      settles which envelope a repair is to give, and what it may change
+//	mend.go         chooses each block of a repair
 //
 // The terms:
 //

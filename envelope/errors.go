@@ -23,8 +23,12 @@ var (
 	// ErrVersion is for an envelope whose version or features this release does not know.
 	ErrVersion = errors.New("envelope from a newer release")
 
-	// ErrOtherContent is for a copy, given to [Repair], that is of another envelope.
+	// ErrOtherContent is for a copy, given to [Repair], that is or may be of another envelope.
 	ErrOtherContent = errors.New("not a copy of the same envelope")
+
+	// ErrNeedsIdentity comes with ErrDamaged or ErrOtherContent, for a refusal by
+	// [Repair] that [RepairOptions.Identity] could settle.
+	ErrNeedsIdentity = errors.New("the identity that it was sealed with would settle that")
 
 	// ErrFault is for a file that was cut short, or whose disk failed, while it was open.
 	ErrFault = mapping.ErrFault

@@ -24,6 +24,7 @@ const (
 	featureIdentity = 1 << 0
 	knownFeatures   = featureIdentity
 
+	identitySize   = int64(len(Identity{}))
 	footerSize     = 32
 	footerCovered  = 20 // bytes before the footer's own CRC
 	maxDescription = 4 + 8*MaxSections + MaxKind + MaxMetadata
@@ -119,7 +120,7 @@ func parseFooter(source *mapping.Source, p []byte, end int64) (footer, error) {
 
 // maxTrailer returns the most bytes that the trailer of a file of this size can have.
 func maxTrailer(size int64) int64 {
-	needed := maxDescription + 4*(min(size, MaxSize)/BlockSize+MaxSections) + int64(len(Identity{}))
+	needed := maxDescription + 4*(min(size, MaxSize)/BlockSize+MaxSections) + identitySize
 	return min(needed, size-footerSize-alignment, math.MaxInt-footerSize-alignment)
 }
 
@@ -172,6 +173,11 @@ func parseTail(tail []byte, features uint32) (t *trailer, ok bool) {
 
 // size returns the size of the whole envelope.
 func (t *trailer) size() int64 { return t.tailStart + int64(len(t.tail)) }
+
+// splitTail returns the trailer and the footer, as stored.
+func (t *trailer) splitTail() (trailer, footer []byte) {
+	return t.tail[:len(t.tail)-footerSize], t.tail[len(t.tail)-footerSize:]
+}
 
 // receipt works out the CRC of the whole file from those of its blocks.
 func (t *trailer) receipt() Receipt {

@@ -1,17 +1,21 @@
 package envelope
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"io/fs"
+	"slices"
 
 	"github.com/crc32c/crc32c"
 )
 
 // RepairOptions say how to write a repaired envelope. The zero value is a good default.
 type RepairOptions struct {
+	// Identity, unless it is zero, is the one that the result must have: that of the
+	// [Receipt] from sealing. It stands in for a tail that the first copy has lost.
+	Identity Identity
+
 	// Replace, Perm and Access are as in [Options]. The copies that are opened by
 	// name narrow Access further.
 	Replace bool
@@ -43,14 +47,21 @@ type Mend struct {
 	Bit int64
 }
 
+// noCopy and noBit are the values of [Mend.Copy] and [Mend.Bit] for none.
+const noCopy, noBit = -1, -1
+
 // Repair writes the named file exactly as the first of the copies was sealed, or writes
 // nothing. The name may be that of a copy, with opts.Replace.
 //
-// Each block, and the trailer, comes from any copy in which it is intact. Failing that,
-// its CRC may name a single flipped bit, but that guess is taken only if the envelope
-// has an identity that confirms it. The error matches [ErrDamaged] if too little is
-// left, and [ErrOtherContent] if the copies are not of one envelope. Otherwise it is
-// as for [Create] and [Writer.Seal].
+// Each block, and the trailer, comes from any copy in which it is intact. Failing that, a
+// single flipped bit is put right or the trailer is rebuilt, if the identity confirms it.
+//
+// The tail that ends the first copy says which envelope it was. If that is lost,
+// opts.Identity says so. With neither, a repair changes only bytes that are zero or missing.
+//
+// The error matches [ErrDamaged] if too little is left, [ErrOtherContent] if the copies
+// may not be of one envelope, and also [ErrNeedsIdentity] if opts.Identity could settle
+// the matter. Otherwise it is as for [Create] and [Writer.Seal].
 func Repair(ctx context.Context, name string, copies []Copy, opts RepairOptions) (Repaired, error) {
 	return repairInto(ctx, copies, opts, func(options Options) (*Writer, error) { return Create(name, options) })
 }
@@ -59,69 +70,74 @@ func repairInto(ctx context.Context, copies []Copy, opts RepairOptions, create f
 	if len(copies) == 0 {
 		return Repaired{}, errors.New("envelope: no copy to repair from")
 	}
-	var all []*remains
-	defer func() { closeAll(all) }()
-	for _, c := range copies {
-		r, err := c.examine(ctx)
+	var opened []*openCopy
+	var order []int
+	defer func() { closeAll(opened) }()
+	for i, c := range copies {
+		o, err := c.open(ctx)
 		if err != nil {
 			return Repaired{}, err
 		}
-		if all = append(all, r); r.source.File != nil {
-			opts.Access = opts.Access.And(AccessOf(r.source.File))
+		opened, order = append(opened, o), append(order, i)
+		if o.source.File != nil {
+			opts.Access = opts.Access.And(AccessOf(o.source.File))
 		}
 	}
 
-	// A wrong block can have the right CRC. Only the identity tells, and not which
-	// block it is, so then each of the other copies gets a turn to be preferred.
-	var firstErr error
-	for preferred := range all {
-		r := repair{ctx: ctx, options: opts, copies: all}
-		for i := range all {
-			r.order = append(r.order, (preferred+i)%len(all))
-		}
+	// A wrong block can have the right CRC, and a damaged CRC can name a bit that is right.
+	// Only the identity tells, and not which block it is. So if it fails, each other copy
+	// gets a turn to be preferred, and a last turn flips no bits.
+	var refusal error
+	for turn := range len(copies) + 1 {
+		r := repair{ctx: ctx, options: opts, copies: opened, flipsBits: turn < len(copies)}
+		r.order = slices.Concat(order[turn:], order[:turn])
 		repaired, err := r.run(create)
-		if !r.refuted {
+		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrOtherContent) {
 			return repaired, err
 		}
-		if opts.Progress = nil; firstErr == nil {
-			firstErr = err
+		if refusal == nil || errors.Is(err, ErrNeedsIdentity) {
+			refusal = err
 		}
+		if !r.identityFailed {
+			break
+		}
+		opts.Progress = nil
 	}
-	return Repaired{}, firstErr
+	return Repaired{}, refusal
 }
 
-func closeAll(copies []*remains) {
-	for _, r := range copies {
-		_ = r.source.Close() // it was only read
+func closeAll(copies []*openCopy) {
+	for _, c := range copies {
+		_ = c.source.Close() // it was only read
 	}
 }
 
 // A repair is one attempt to put an envelope together.
 type repair struct {
-	ctx     context.Context
-	options RepairOptions
-	copies  []*remains
-	order   []int // the indexes of the copies, most preferred first
+	ctx       context.Context
+	options   RepairOptions
+	copies    []*openCopy
+	order     []int // the indexes of the copies, most preferred first
+	flipsBits bool
 
-	footer      *foundFooter // on which all copies that have one agree; or nil
-	trailer     *foundTrailer
-	trailerFrom int        // the copy that it came from
-	likeness    []likeness // by copy
+	footer       *foundFooter // that of every copy that ends in one; or nil
+	trailer      *foundTrailer
+	trailerFrom  int      // the copy that it came from
+	identity     Identity // what the result must have
+	versionKnown bool     // whether the first copy is known to be of that envelope
 
-	sections []*Reservation
-	mends    []Mend
-	refuted  bool // whether the attempt failed only at the identity
+	sections       []*Reservation
+	mends          []Mend
+	identityFailed bool
 }
 
 func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	if err := r.chooseTail(); err != nil {
 		return Repaired{}, err
 	}
-	if err := r.compareTails(); err != nil {
-		return Repaired{}, err
-	}
-	t, o, first := r.trailer, r.options, r.copies[0].source
-	w, err := create(Options{Kind: t.kind, NoIdentity: t.identity.IsZero(), Replace: o.Replace, Perm: o.Perm, Access: o.Access})
+	t, o := r.trailer, r.options
+	first := r.copies[0].source
+	w, err := create(Options{Kind: t.kind, NoIdentity: r.identity.IsZero(), Replace: o.Replace, Perm: o.Perm, Access: o.Access})
 	if err != nil {
 		return Repaired{}, err
 	}
@@ -130,7 +146,7 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	if r.sections, err = w.ReserveAll(t.lengths...); err != nil {
 		return Repaired{}, err
 	}
-	if err := r.noteMend("header", 0, header, -1); err != nil {
+	if err := r.noteMend("header", 0, header, noCopy); err != nil {
 		return Repaired{}, err
 	}
 	if err := inOrder(r.ctx, first, o.Workers, t.size(), t.spans(first), r.mendSpan, r.collect); err != nil {
@@ -144,96 +160,57 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	return Repaired{receipt, r.mends, max(first.Size-receipt.Size, 0)}, err
 }
 
-// chooseTail finds the best trailer that the copies give, alone or in pairs.
-func (r *repair) chooseTail() error {
-	for _, c := range r.copies {
-		switch {
-		case c.footer == nil:
-		case r.footer != nil && r.footer.footer != c.footer.footer:
-			return r.otherContent(c)
-		case r.footer == nil || r.footer.guessed || !c.footer.guessed && c.trailer != nil:
-			r.footer = c.footer
-		}
-	}
-	for _, i := range r.order {
-		t := r.copies[i].trailer
-		if r.footer != nil && (t == nil || t.proof != intact) {
-			under, err := r.copies[i].trailerUnder(r.footer)
-			if err != nil && !errors.Is(err, errMisplaced) {
-				return err
-			}
-			if under != nil {
-				t = under
-			}
-		}
-		usable := t != nil && (t.proof == intact || !t.identity.IsZero())
-		if usable && (r.trailer == nil || t.proof > r.trailer.proof) {
-			r.trailer, r.trailerFrom = t, i
-		}
-	}
-	if r.trailer != nil {
-		return nil
-	}
-	first := r.copies[0]
-	switch foreign, err := first.isForeign(); {
-	case err != nil:
-		return err
-	case foreign:
-		return first.source.Error("open", ErrForeign)
-	case first.trailer != nil:
-		return damaged(first.source.Name, first.trailer.tailStart, int64(len(first.trailer.tail)),
-			"no copy has an intact trailer and footer, and there is no identity to confirm a guess")
-	}
-	return damaged(first.source.Name, 0, 0, "no copy has its trailer")
-}
-
 // confirm decides whether the new file, whose tail is sealed, may be published.
 func (r *repair) confirm(sealed *trailer) error {
-	if err := r.judgeLikeness(); err != nil {
-		return err
+	first := r.copies[0]
+	trailer, footer := sealed.splitTail()
+	if sealed.identity != r.identity {
+		r.identityFailed = true
+		damage := damaged("", 0, 0, "the best that the copies give has the identity %v, not %v", sealed.identity, r.identity)
+		if r.trailer.proof == unproven { // the stored identity may be what is damaged
+			return r.undecided(damage)
+		}
+		return first.source.Error("repair", damage)
 	}
-	t, name := r.trailer, r.copies[0].source.Name
-	trailerSize := len(sealed.tail) - footerSize
-	if sealed.identity != t.identity {
-		r.refuted = true
-		return damaged(name, 0, 0, "the best that the copies give has the identity %v, not the stored %v", sealed.identity, t.identity)
+	if r.footer != nil && r.footer.trailerCRC != crc32c.Checksum(trailer) {
+		return r.copies[r.trailerFrom].source.Error("repair", ErrOtherContent)
 	}
-	if t.proof != unchecked && !bytes.Equal(sealed.tail, t.tail) {
-		return damaged(name, t.tailStart, int64(len(t.tail)), "the best that the copies give does not match the trailer")
-	}
-	if f := r.footer; f != nil && f.trailerCRC != crc32c.Checksum(sealed.tail[:trailerSize]) {
-		return r.otherContent(r.copies[r.trailerFrom])
-	}
-
 	from := r.trailerFrom
-	if t.proof == unchecked {
-		from = -1
+	if r.trailer.proof == unproven {
+		from = noCopy
 	}
-	if err := r.noteMend("trailer", sealed.tailStart, sealed.tail[:trailerSize], from); err != nil {
-		return err
-	}
-	if err := r.noteMend("footer", sealed.size()-footerSize, sealed.tail[trailerSize:], -1); err != nil {
+	err := cmp.Or(
+		r.checkEnd(sealed),
+		r.noteMend("trailer", sealed.tailStart, trailer, from),
+		r.noteMend("footer", sealed.size()-footerSize, footer, noCopy),
+	)
+	if err != nil {
 		return err
 	}
 	closeAll(r.copies) // Windows replaces no file that is open
 	return r.ctx.Err()
 }
 
-// noteMend adds a Mend if the first copy does not have the given bytes at off.
+// checkEnd calls checkChange for all that the first copy has after the sections.
+func (r *repair) checkEnd(sealed *trailer) error {
+	first := r.copies[0]
+	start, right := sealed.tailStart, sealed.tail
+	if first.source.Size <= alignment { // elsewhere any header may go, as it holds no content
+		start, right = 0, header
+	}
+	return first.readEach(r.ctx, start, first.source.Size, func(old []byte, off int64) error {
+		return r.checkChange(old, right[min(off-start, int64(len(right))):], off)
+	})
+}
+
+// noteMend adds a Mend if the first copy does not have the right bytes at off.
 func (r *repair) noteMend(part string, off int64, right []byte, from int) error {
-	damage, err := r.copies[0].differs(part, off, right)
+	damage, err := r.copies[0].compare(part, off, right)
 	if damage != nil {
 		if from != 0 {
-			damage.Bit = -1
+			damage.Bit = noBit
 		}
 		r.mends = append(r.mends, Mend{part, off, damage.Length, from, damage.Bit})
 	}
 	return err
-}
-
-func (r *repair) otherContent(c *remains) error {
-	if c == r.copies[0] {
-		return c.source.Error("repair", fmt.Errorf("%w as the other copies, or else too damaged to tell", ErrOtherContent))
-	}
-	return c.source.Error("repair", ErrOtherContent)
 }

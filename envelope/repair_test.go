@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"reflect"
 	"slices"
@@ -15,9 +14,9 @@ import (
 func copyOf(file []byte) Copy { return Copy{Reader: bytes.NewReader(file), Size: int64(len(file))} }
 
 // repairCopies repairs into memory.
-func repairCopies(t testing.TB, copies ...Copy) ([]byte, Repaired, error) {
+func repairCopies(t testing.TB, identity Identity, copies ...Copy) ([]byte, Repaired, error) {
 	var w *Writer
-	repaired, err := repairInto(t.Context(), copies, RepairOptions{}, func(options Options) (*Writer, error) {
+	repaired, err := repairInto(t.Context(), copies, RepairOptions{Identity: identity}, func(options Options) (*Writer, error) {
 		w = NewWriter(nil, options)
 		return w, nil
 	})
@@ -27,12 +26,50 @@ func repairCopies(t testing.TB, copies ...Copy) ([]byte, Repaired, error) {
 	return w.Bytes(), repaired, nil
 }
 
-func repairBytes(t testing.TB, files ...[]byte) ([]byte, Repaired, error) {
+// repairAs repairs files into the envelope of the given identity.
+func repairAs(t testing.TB, identity Identity, files ...[]byte) ([]byte, Repaired, error) {
 	var copies []Copy
 	for _, file := range files {
 		copies = append(copies, copyOf(file))
 	}
-	return repairCopies(t, copies...)
+	return repairCopies(t, identity, copies...)
+}
+
+func repairBytes(t testing.TB, files ...[]byte) ([]byte, Repaired, error) {
+	return repairAs(t, Identity{}, files...)
+}
+
+// wantRepair requires that the files give want, with no identity passed.
+func wantRepair(t *testing.T, want []byte, files ...[]byte) {
+	t.Helper()
+	if got, _, err := repairBytes(t, files...); !bytes.Equal(got, want) {
+		t.Errorf("got %d bytes that are not the original, and the error %v", len(got), err)
+	}
+}
+
+// wantRepairOnlyByIdentity requires that the files give want if its identity is passed,
+// and are otherwise refused for lack of it, with the given error.
+func wantRepairOnlyByIdentity(t *testing.T, want []byte, refusal error, files ...[]byte) {
+	t.Helper()
+	if _, _, err := repairBytes(t, files...); !errors.Is(err, refusal) || !errors.Is(err, ErrNeedsIdentity) {
+		t.Errorf("without the identity, got the error %v", err)
+	}
+	if got, _, err := repairAs(t, mustOpen(t, want).Identity(), files...); !bytes.Equal(got, want) {
+		t.Errorf("with the identity, got %d bytes that are not the original, and the error %v", len(got), err)
+	}
+}
+
+// sealBytes returns the envelope of one section, with an identity.
+func sealBytes(t testing.TB, data []byte) []byte { return content{sections: [][]byte{data}}.seal(t) }
+
+// cutOff returns file without its last n bytes.
+func cutOff(file []byte, n int) []byte { return file[:len(file)-n] }
+
+// zeroed returns file with zeros in the cut.
+func zeroed(file []byte, c cut) []byte {
+	file = bytes.Clone(file)
+	clear(file[c.from:c.to])
+	return file
 }
 
 // spoiled returns file with the bytes in the cuts overwritten.
@@ -49,20 +86,22 @@ func spoiled(file []byte, cuts ...cut) []byte {
 func TestEveryFlippedBitIsRepairedButAGuessNeedsTheIdentity(t *testing.T) {
 	forEachIdentityOption(t, small, func(t *testing.T, c content) {
 		want := c.seal(t)
-		file := bytes.Clone(want)
-		for bit := int64(0); bit < 8*int64(len(file)); bit += int64(scaled(13, 1)) {
-			at := int(bit / 8)
-			guess := 64 <= at && at < 64+70 || 192 <= at && at < 192+3 || 256 <= at && at < len(file)-len(magic)
-			flip(file, bit)
-			got, repaired, err := repairBytes(t, file)
-			if c.noIdentity && guess {
+		for bit := int64(0); bit < 8*int64(len(want)); bit += int64(scaled(13, 1)) {
+			got, repaired, err := repairBytes(t, flipped(want, bit))
+			at := bit / 8
+			isGuess := isUnderCRCInSmall(at, int64(len(want)-len(magic)))
+			if c.noIdentity && isGuess {
 				if !errors.Is(err, ErrDamaged) || !strings.Contains(err.Error(), "no identity") {
 					t.Fatalf("bit %d: got %v", bit, err)
 				}
-			} else if m := repaired.Mends; err != nil || !bytes.Equal(got, want) || len(m) != 1 || m[0].Offset > bit/8 || bit/8 >= m[0].Offset+m[0].Length {
+				continue
+			}
+			if !bytes.Equal(got, want) || len(repaired.Mends) != 1 {
 				t.Fatalf("bit %d: got %+v and %v", bit, repaired, err)
 			}
-			flip(file, bit)
+			if m := repaired.Mends[0]; at < m.Offset || at >= m.Offset+m.Length {
+				t.Fatalf("bit %d: the mend is %+v", bit, m)
+			}
 		}
 	})
 }
@@ -75,9 +114,6 @@ func TestRepairSaysWhatItTookFromWhere(t *testing.T) {
 	first[block(4)+7] ^= 4
 	second := spoiled(want, cut{block(3), block(5)}, cut{footer, len(want)})
 	third := want[:block(4)]
-
-	_, _, err := repairBytes(t, first[:footer], second, third)
-	wantError(t, err, ErrOtherContent) // its tail is lost, and three fifths of it differ
 
 	got, repaired, err := repairBytes(t, first, second, third)
 	must(t, err)
@@ -98,16 +134,78 @@ func TestTheIdentityVouchesForATailThatIsRebuilt(t *testing.T) {
 	want := content{kind: "k", sections: [][]byte{random(1, 4*BlockSize), {1}}}.seal(t)
 	footer := len(want) - footerSize
 	for name, file := range map[string][]byte{
-		"no footer":      want[:footer],
-		"half a footer":  want[:footer+9],
-		"a wrong footer": spoiled(want, cut{footer, len(want)}),
-		"a wrong table":  spoiled(want, cut{footer - 32 - 12, footer - 32}),
-		"zeros added":    slices.Concat(want, make([]byte, tileSize+1)),
-		"itself added":   slices.Concat(want, want),
+		"no footer":                    want[:footer],
+		"half a footer":                want[:footer+9],
+		"a wrong footer":               spoiled(want, cut{footer, len(want)}),
+		"a wrong table":                spoiled(want, cut{footer - 32 - 12, footer - 32}),
+		"a flipped bit, and no footer": flipped(want, 8*BlockSize)[:footer],
 	} {
-		got, repaired, err := repairBytes(t, file)
-		if err != nil || !bytes.Equal(got, want) || repaired.Dropped != int64(max(len(file)-len(want), 0)) {
-			t.Errorf("%s: got %+v and %v", name, repaired, err)
+		t.Run(name, func(t *testing.T) { wantRepair(t, want, file) })
+	}
+}
+
+func TestAGivenIdentityConfirmsWhatIsLeftOfATail(t *testing.T) {
+	want := content{kind: "k", sections: [][]byte{random(1, 4*BlockSize), {1}}}.seal(t)
+	footer := len(want) - footerSize
+	const table = 5 * 4
+	for lost := 1; lost <= int(identitySize)+table; lost += scaled(17, 1) {
+		wantRepairOnlyByIdentity(t, want, ErrDamaged, want[:footer-lost])
+	}
+	wantRepairOnlyByIdentity(t, want, ErrDamaged, spoiled(want, cut{footer - 9, footer}))
+
+	_, _, err := repairAs(t, Identity{1}, cutOff(want, 40))
+	if !errors.Is(err, ErrDamaged) || errors.Is(err, ErrNeedsIdentity) {
+		t.Errorf("with a wrong identity, got %v", err)
+	}
+}
+
+func TestAGivenIdentityDoesNotOverruleAnIntactTail(t *testing.T) {
+	v1, v2 := sealBytes(t, []byte("one")), sealBytes(t, []byte("two"))
+	bare := content{sections: [][]byte{[]byte("one")}, noIdentity: true}.seal(t)
+	for _, files := range [][][]byte{{v2}, {v2, v1}, {v2, cutOff(v1, footerSize)}, {bare}} {
+		_, _, err := repairAs(t, mustOpen(t, v1).Identity(), files...)
+		wantError(t, err, ErrOtherContent)
+	}
+}
+
+func TestADamagedCRCThatNamesARightBitDoesNotStopARepair(t *testing.T) {
+	data := random(1, 2*BlockSize)
+	want := sealBytes(t, data)
+	file := bytes.Clone(want)
+	table := file[alignment+len(data)+12:]
+	le.PutUint32(table, plainCRC(flipped(data[:BlockSize], 77)))
+	le.PutUint32(table[4:], 12345)
+	wantRepair(t, want, file)
+}
+
+func TestBytesAfterTheFooterAreDroppedOnlyByIdentity(t *testing.T) {
+	want := sealBytes(t, random(1, 2*BlockSize))
+	for _, extra := range [][]byte{{0}, make([]byte, tileSize+1), want, want[len(want)-4096:], want[len(want)-40:]} {
+		file := slices.Concat(want, extra)
+		wantRepairOnlyByIdentity(t, want, ErrDamaged, file)
+		if _, repaired, _ := repairAs(t, mustOpen(t, want).Identity(), file); repaired.Dropped != int64(len(extra)) {
+			t.Errorf("dropped %d bytes of %d", repaired.Dropped, len(extra))
+		}
+	}
+}
+
+func TestAnEnvelopeAtTheStartOfTheContentIsNotTakenForTheFile(t *testing.T) {
+	inner := sealBytes(t, random(1, 1000))
+	for _, rest := range [][]byte{nil, random(2, BlockSize), make([]byte, BlockSize)} {
+		data := slices.Concat(inner[alignment:], rest)
+		outer := sealBytes(t, data)
+		file := outer[:mustOpen(t, outer).trailer.tailStart]
+		for _, files := range [][][]byte{{file}, {file[:500], file}} {
+			_, _, err := repairBytes(t, files...)
+			wantError(t, err, ErrDamaged)
+		}
+		wantRepair(t, outer, file, outer)
+
+		var out bytes.Buffer
+		s, err := Salvage(t.Context(), &out, copyOf(file), PassOptions{})
+		must(t, err)
+		if !s.Unsized || !bytes.HasPrefix(out.Bytes(), data) {
+			t.Errorf("salvaged %d bytes of %d, and said %+v", out.Len(), len(data), s)
 		}
 	}
 }
@@ -135,114 +233,71 @@ func TestAWrongBlockWithTheRightCRCIsReplacedOrRefused(t *testing.T) {
 	})
 }
 
-func TestCopiesOfOtherContentAreRefused(t *testing.T) {
+func TestCopiesThatEndInDifferentFootersAreRefused(t *testing.T) {
 	data := random(1, 3*BlockSize)
 	forEachIdentityOption(t, content{sections: [][]byte{data}}, func(t *testing.T, c content) {
-		with := func(data []byte) []byte { return content{sections: [][]byte{data}, noIdentity: c.noIdentity}.seal(t) }
-		file, revised, longer, unrelated := c.seal(t), with(spoiled(data, cut{9, 10})), with(append(data, data...)), with(random(2, len(data)))
-		for name, other := range map[string][]byte{
-			"revised":                     revised,
-			"revised, without its footer": revised[:len(revised)-footerSize],
-			"revised, only its footer":    spoiled(revised, cut{alignment + len(data), len(revised) - footerSize}),
-			"longer, without its footer":  longer[:len(longer)-1],
-			"unrelated, without its tail": unrelated[:len(data)],
-			"not an envelope":             random(3, 1000),
-		} {
-			for order, files := range [][][]byte{{file, other}, {other, file}, {other, file[:len(file)-footerSize]}} {
-				if _, _, err := repairBytes(t, files...); !errors.Is(err, ErrOtherContent) && (order < 2 || err == nil) {
-					t.Errorf("%s, order %d: got %v", name, order, err)
-				}
-			}
+		file := c.seal(t)
+		c.sections = [][]byte{flipped(data, 9)}
+		revised := c.seal(t)
+		onlyFooter := spoiled(revised, cut{alignment + len(data), len(revised) - footerSize})
+		for _, files := range [][][]byte{{file, revised}, {file, onlyFooter}, {onlyFooter, file}} {
+			_, _, err := repairBytes(t, files...)
+			wantError(t, err, ErrOtherContent)
+		}
+		if _, _, err := repairBytes(t, onlyFooter, cutOff(file, footerSize)); err == nil {
+			t.Error("the trailer of another version was taken")
 		}
 	})
 }
 
-// damageAtRandom returns file with some of the accidents that files have.
-func damageAtRandom(rng *rand.Rand, file []byte) []byte {
-	file = bytes.Clone(file)
-	for range rng.IntN(4) {
-		if len(file) == 0 {
-			break
-		}
-		at := rng.IntN(len(file))
-		if rng.IntN(3) == 0 {
-			at = len(file) - 1 - rng.IntN(min(len(file), 150))
-		}
-		end := min(at+1+rng.IntN(2*BlockSize)>>rng.IntN(14), len(file))
-		switch rng.IntN(8) {
-		case 0:
-			file = file[:at]
-		case 1:
-			file = append(file, file[at:end]...)
-		case 2:
-			clear(file[at:end])
-		case 3:
-			copy(file[at:end], file[rng.IntN(len(file)):])
-		case 4:
-			file = spoiled(file, cut{at, end})
-		default:
-			file[at] ^= 1 << rng.IntN(8)
-		}
-	}
-	return file
-}
-
-func TestALongerVersionThatWasCutShortIsNotTurnedIntoAnEarlierOne(t *testing.T) {
-	data := random(1, 5*BlockSize)
-	earlier, later := content{sections: [][]byte{data[:3*BlockSize]}}.seal(t), content{sections: [][]byte{data}}.seal(t)
-	_, _, err := repairBytes(t, later[:len(data)], earlier)
-	wantError(t, err, ErrOtherContent)
-
-	trailer := alignment + 3*BlockSize
+func TestAFileWithoutItsTailIsNotTurnedIntoAnotherVersion(t *testing.T) {
+	data := slices.Concat(selfChecking(1, BlockSize), random(1, 100_000-BlockSize))
+	v1 := sealBytes(t, data)
+	withMetadata := content{metadata: []byte("v2"), sections: [][]byte{data}}.seal(t)
 	for name, file := range map[string][]byte{
-		"zeros for its tail and beyond":    slices.Concat(earlier[:trailer], make([]byte, BlockSize)),
-		"only its footer, and added bytes": slices.Concat(spoiled(earlier, cut{alignment, trailer + 20}), data),
+		"ten bytes changed":        cutOff(sealBytes(t, spoiled(data, cut{500, 510})), 200),
+		"one bit changed":          cutOff(sealBytes(t, flipped(data, 9)), 200),
+		"only its footer lost":     cutOff(sealBytes(t, flipped(data, 9)), footerSize),
+		"a page with the same CRC": cutOff(sealBytes(t, slices.Concat(selfChecking(2, BlockSize), data[BlockSize:])), 200),
+		"a byte longer":            sealBytes(t, append(bytes.Clone(data), 1))[:alignment+len(data)+1],
+		"longer, after zeros":      cutOff(sealBytes(t, slices.Concat(data, make([]byte, tileSize), data)), 500),
+		"other metadata":           cutOff(withMetadata, 70),
+		"no envelope":              random(3, 1000),
+		"no envelope, and short":   []byte("precious"),
 	} {
-		if got, _, err := repairBytes(t, file, earlier); !bytes.Equal(got, earlier) {
-			t.Errorf("%s: got %v", name, err)
-		}
+		t.Run(name, func(t *testing.T) {
+			_, _, err := repairBytes(t, file, v1)
+			wantError(t, err, ErrOtherContent)
+			wantError(t, err, ErrNeedsIdentity)
+		})
 	}
 }
 
-func TestRandomDamageGivesTheOriginalOrARefusal(t *testing.T) {
-	pool, outcomes := random(1, 6*BlockSize), map[bool]int{}
-	for seed := range uint64(scaled(30, 3000)) {
-		rng := rand.New(rand.NewPCG(seed, 2))
-		c := content{metadata: pool[:rng.IntN(9)], noIdentity: seed%4 == 0}
-		for range 1 + rng.IntN(2) {
-			c.sections = append(c.sections, pool[:randomLength(rng, len(pool))])
-		}
+func TestAFileWithoutItsTailIsRepairedIfOnlyZerosChangeOrByIdentity(t *testing.T) {
+	want := sealBytes(t, random(1, 3*BlockSize))
+	const trailer = alignment + 3*BlockSize
+	wantRepair(t, want, nil, want)
+	wantRepair(t, want, cutOff(want, 200), want)
+	wantRepair(t, want, cutOff(zeroed(want, cut{1000, 2 * BlockSize}), 200), want)
+	wantRepair(t, want, cutOff(spoiled(want, cut{0, alignment}), 200), want)
+	wantRepair(t, want, slices.Concat(want[:trailer], make([]byte, BlockSize)), want)
+
+	damagedBlock := spoiled(want, cut{100, 200})
+	wantRepairOnlyByIdentity(t, want, ErrOtherContent, cutOff(damagedBlock, 200), want)
+	wantRepairOnlyByIdentity(t, want, ErrOtherContent, spoiled(want, cut{trailer, len(want)}), want)
+}
+
+func TestATrailerOrAFooterAloneSaysWhichVersionAFileIs(t *testing.T) {
+	const trailer = alignment + 3*BlockSize
+	forEachIdentityOption(t, content{sections: [][]byte{random(1, 3*BlockSize)}}, func(t *testing.T, c content) {
 		want := c.seal(t)
-		var files [][]byte
-		for range 1 + seed%3 {
-			files = append(files, damageAtRandom(rng, want))
-		}
-		got, _, err := repairBytes(t, files...)
-		switch outcomes[err == nil]++; {
-		case err == nil && !bytes.Equal(got, want):
-			t.Fatalf("seed %d: a wrong file", seed)
-		case errors.Is(err, ErrDamaged) && enoughIsLeft(mustOpen(t, want).trailer, want, files):
-			t.Fatalf("seed %d: %v", seed, err)
-		case err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrOtherContent) && !errors.Is(err, ErrForeign):
-			t.Fatalf("seed %d: %v", seed, err)
-		}
-	}
-	if outcomes[true] < 2*outcomes[false] || outcomes[false] == 0 {
-		t.Errorf("%d were repaired, and %d refused", outcomes[true], outcomes[false])
-	}
-}
-
-// enoughIsLeft reports whether the tail, and each block, is intact in one of the files.
-func enoughIsLeft(t *trailer, want []byte, files [][]byte) bool {
-	held := func(from, to int64) bool {
-		return slices.ContainsFunc(files, func(f []byte) bool { return int64(len(f)) >= to && bytes.Equal(f[from:to], want[from:to]) })
-	}
-	for p := range t.parts(alignment, t.tailStart) {
-		if !p.isPadding() && !held(p.start, p.end()) {
-			return false
-		}
-	}
-	return held(t.tailStart, t.size())
+		footer := len(want) - footerSize
+		file := spoiled(want, cut{100, 2 * BlockSize})
+		wantRepair(t, want, file[:footer], want)
+		wantRepair(t, want, spoiled(file, cut{footer, len(want)}), want)
+		wantRepair(t, want, spoiled(file, cut{trailer, footer}), want)
+		wantRepair(t, want, spoiled(file, cut{trailer, footer}), want[:footer])
+	})
 }
 
 func TestRepairReplacesTheDamagedFileOnlyOnRequestAndOnlyIfItSucceeds(t *testing.T) {
@@ -258,7 +313,8 @@ func TestRepairReplacesTheDamagedFileOnlyOnRequestAndOnlyIfItSucceeds(t *testing
 	} {
 		must(t, os.WriteFile(name, test.file, 0o600))
 		_, err := Repair(t.Context(), name, []Copy{{Name: name}}, RepairOptions{Replace: test.replace})
-		if wantError(t, err, test.err); err == nil {
+		wantError(t, err, test.err)
+		if err == nil {
 			test.file = want
 		}
 		if got, err := os.ReadFile(name); err != nil || !bytes.Equal(got, test.file) {
@@ -283,10 +339,17 @@ func FuzzRecovery(f *testing.F) {
 		if salvaged, err := Salvage(t.Context(), &out, copyOf(file), PassOptions{}); err == nil && salvaged.Size != int64(out.Len()) {
 			t.Fatalf("wrote %d bytes, and said %d", out.Len(), salvaged.Size)
 		}
+		if _, _, err := repairBytes(t, file); intact && err != nil {
+			t.Fatalf("an intact file is refused: %v", err)
+		}
 		for _, files := range [][][]byte{{file}, {file, other}} {
 			got, _, err := repairBytes(t, files...)
-			if err == nil && (openAndVerify(t, got) != nil || intact && !bytes.Equal(got, file)) || err != nil && intact && len(files) == 1 {
-				t.Fatalf("a wrong repair, with the error %v", err)
+			if err != nil {
+				continue
+			}
+			must(t, openAndVerify(t, got))
+			if intact && !bytes.Equal(got, file) {
+				t.Fatal("an intact file was changed")
 			}
 		}
 	})

@@ -2,9 +2,7 @@ package envelope
 
 import (
 	"bytes"
-	"errors"
 	"io"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"syscall"
@@ -48,7 +46,8 @@ func TestAllDamageIsListedEvenIfTheFileDoesNotOpen(t *testing.T) {
 	bad[trailer+5] ^= 2
 	bad[footer-40] ^= 2
 	list, err = ListDamage(t.Context(), copyOf(append(bad, 0, 0)), PassOptions{})
-	if must(t, err); !slices.Equal(placesOf(list), want) || list.Count != int64(len(want)) {
+	must(t, err)
+	if !slices.Equal(placesOf(list), want) || list.Count != int64(len(want)) {
 		t.Fatalf("got %v, want %v", placesOf(list), want)
 	}
 	if got := list.Places[1].Error(); got != "damaged envelope: 3 bad blocks of section 0 at byte 16448" {
@@ -66,7 +65,8 @@ func TestTheListIsCutShortButNotTheCountOrTheDoubtfulRanges(t *testing.T) {
 		file[alignment+2*i*BlockSize] = 3
 	}
 	s, err := Salvage(t.Context(), io.Discard, copyOf(file), PassOptions{})
-	if must(t, err); len(s.Damage.Places) != MaxListed || s.Damage.Count != places || len(s.Doubtful) != places {
+	must(t, err)
+	if len(s.Damage.Places) != MaxListed || s.Damage.Count != places || len(s.Doubtful) != places {
 		t.Errorf("%d places of %d, and %d ranges", len(s.Damage.Places), s.Damage.Count, len(s.Doubtful))
 	}
 }
@@ -74,7 +74,8 @@ func TestTheListIsCutShortButNotTheCountOrTheDoubtfulRanges(t *testing.T) {
 func TestSalvageKeepsEveryByteInItsPlaceAndDoubtsTheRightOnes(t *testing.T) {
 	data := slices.Concat(selfChecking(1, BlockSize), random(2, 2*BlockSize+10))
 	file := content{sections: [][]byte{data}}.seal(t)
-	size, trailer, footer := int64(len(data)), 3*BlockSize+2*alignment, len(file)-footerSize
+	size := int64(len(data))
+	trailer, footer := 3*BlockSize+2*alignment, len(file)-footerSize
 	for name, test := range map[string]struct {
 		file     []byte
 		size     int64
@@ -92,8 +93,9 @@ func TestSalvageKeepsEveryByteInItsPlaceAndDoubtsTheRightOnes(t *testing.T) {
 	} {
 		var out bytes.Buffer
 		s, err := Salvage(t.Context(), &out, copyOf(test.file), PassOptions{})
-		if err != nil || s.Size != test.size || !slices.Equal(s.Doubtful, test.doubtful) || (s.Damage.Count == 0) != (name == "intact") {
-			t.Errorf("%s: got %+v and %v", name, s, err)
+		must(t, err)
+		if s.Size != test.size || !slices.Equal(s.Doubtful, test.doubtful) || (s.Damage.Count == 0) != (name == "intact") {
+			t.Errorf("%s: got %+v", name, s)
 		}
 		if !bytes.Equal(out.Bytes(), test.file[alignment:][:test.size]) {
 			t.Errorf("%s: wrote other bytes", name)
@@ -123,22 +125,51 @@ func TestContentThatStartsAsAnEmptyEnvelopesTrailerIsNotTakenForOne(t *testing.T
 	}
 }
 
-func TestWhatSalvageDoesNotDoubtIsRight(t *testing.T) {
-	pool := random(1, 6*BlockSize)
-	for seed := range uint64(scaled(30, 3000)) {
-		rng := rand.New(rand.NewPCG(seed, 3))
-		data := pool[:randomLength(rng, len(pool))]
-		file := content{sections: [][]byte{data}, noIdentity: seed%2 == 0}.seal(t)
-		bad := damageAtRandom(rng, file)
-		var out bytes.Buffer
-		s, err := Salvage(t.Context(), &out, copyOf(bad), PassOptions{})
-		switch {
-		case errors.Is(err, ErrForeign):
-		case err != nil || (s.Damage.Count == 0) != bytes.Equal(bad, file):
-			t.Fatalf("seed %d: got %+v and %v", seed, s, err)
-		case !bytes.Equal(withoutDoubtful(out.Bytes(), s), withoutDoubtful(data, s)) || s.Whole() && !bytes.Equal(out.Bytes(), data):
-			t.Fatalf("seed %d: wrong bytes were not doubted: %+v", seed, s)
+func TestALengthThatNothingConfirmsIsReportedAsUnknown(t *testing.T) {
+	forEachIdentityOption(t, content{sections: [][]byte{random(1, BlockSize+10)}}, func(t *testing.T, c content) {
+		file := c.seal(t)
+		length := mustOpen(t, file).trailer.tailStart + 4
+		file[length] += 3 // two bits, and still within the padding
+		for _, file := range [][]byte{file, cutOff(file, footerSize)} {
+			s, err := Salvage(t.Context(), io.Discard, copyOf(file), PassOptions{})
+			if err != nil || !s.Unsized {
+				t.Errorf("got %+v and %v", s, err)
+			}
 		}
+	})
+}
+
+func TestSwappedPagesAreNeverWholeHoweverMuchOfTheTailIsLost(t *testing.T) {
+	page := func(seed byte) []byte { return selfChecking(seed, BlockSize) }
+	file := sealBytes(t, slices.Concat(page(1), page(2)))
+	copy(file[alignment:], page(2))
+	for lost := 0; lost < 100; lost += scaled(8, 1) {
+		s, err := Salvage(t.Context(), io.Discard, copyOf(cutOff(file, lost)), PassOptions{})
+		if err != nil || s.Whole() {
+			t.Fatalf("with %d bytes lost: got %+v and %v", lost, s, err)
+		}
+		identityIsLeft := lost <= footerSize
+		if identityIsLeft && !slices.Equal(s.Doubtful, []Range{{0, 2 * BlockSize}}) {
+			t.Fatalf("with %d bytes lost, only %v is doubtful", lost, s.Doubtful)
+		}
+	}
+}
+
+func TestBlocksWhoseCRCsAreLostAreUncheckedAndNotBad(t *testing.T) {
+	file := sealBytes(t, random(1, 5*BlockSize))
+	afterTable := int(identitySize) + footerSize
+	for lost, want := range map[int]int64{afterTable: 0, afterTable + 1: 1, afterTable + 4: 1, afterTable + 11: 3} {
+		list, err := ListDamage(t.Context(), copyOf(cutOff(file, lost)), PassOptions{})
+		must(t, err)
+		if list.Unchecked != want || list.Count != 1 || list.Places[0].Section >= 0 {
+			t.Errorf("with %d bytes lost: %d are unchecked, and the places are %v", lost, list.Unchecked, list.Places)
+		}
+	}
+
+	list, err := ListDamage(t.Context(), copyOf(cutOff(flipped(file, 8*100), afterTable+8)), PassOptions{})
+	must(t, err)
+	if list.Unchecked != 2 || list.Count != 2 || list.Places[0].Bit != 8*100 {
+		t.Errorf("with a bad block too: %d are unchecked, and the places are %v", list.Unchecked, list.Places)
 	}
 }
 
@@ -158,7 +189,7 @@ func TestASectorThatCannotBeReadIsDamageButOtherErrorsAreNot(t *testing.T) {
 	if err != nil || !slices.Equal(s.Doubtful, []Range{{BlockSize, BlockSize}}) || !bytes.Equal(out.Bytes(), data) {
 		t.Errorf("got %+v and %v", s, err)
 	}
-	if got, _, err := repairCopies(t, disk, copyOf(spoiled(file, cut{64, 99}))); err != nil || !bytes.Equal(got, file) {
+	if got, _, err := repairCopies(t, Identity{}, disk, copyOf(spoiled(file, cut{64, 99}))); err != nil || !bytes.Equal(got, file) {
 		t.Errorf("the repair gave %v", err)
 	}
 	failure = io.ErrClosedPipe

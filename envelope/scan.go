@@ -19,10 +19,10 @@ type scan struct {
 	out      io.Writer // if set, takes the blocks
 	identity hash.Hash // nil if the pass does not check it
 
-	// If these are set, the scan reads what it can of the remains, and passes damage
+	// If these are set, the scan reads what it can of the copy, and passes damage
 	// to onDamage instead of stopping at it.
-	remains  *remains
-	onDamage func(*DamageError)
+	damagedCopy *openCopy
+	onDamage    func(*DamageError)
 }
 
 // run does the scan. It returns the identity of the content, or zero if the pass is
@@ -127,10 +127,10 @@ func (s *scan) checkInPlace(c *checkedSpan, needed span) (err error) {
 }
 
 func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
-	var lost lostRanges
+	var lost gaps
 	buf := parallel.Borrow(int(needed.to - needed.from))
-	if s.remains != nil {
-		lost, err = s.remains.fill(buf.Bytes, needed.from)
+	if s.damagedCopy != nil {
+		lost, err = s.damagedCopy.fill(buf.Bytes, needed.from)
 	} else {
 		err = s.reader.source.Fill(buf.Bytes, needed.from)
 	}
@@ -146,7 +146,7 @@ func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
 }
 
 // checkBytes hashes and checks the parts that need it. The span needed holds content.
-func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, lost lostRanges) {
+func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, lost gaps) {
 	t, name := s.reader.trailer, s.reader.Name()
 	if s.identity != nil { // first, being slow enough to hide the wait for memory
 		b := newBatch()

@@ -77,7 +77,7 @@ func TestEveryCallIsRightOrFailsWhileItsSourceChanges(t *testing.T) {
 			return r.trailer.tail, v.trailer.tail, nil
 		},
 		"Repair": func(v victim, _ []byte, _ int64) ([]byte, []byte, error) {
-			got, _, err := repairCopies(t, Copy{Reader: sourceOf{v}, Size: v.Size()})
+			got, _, err := repairCopies(t, Identity{}, Copy{Reader: sourceOf{v}, Size: v.Size()})
 			return got, file, err
 		},
 		"Salvage": func(v victim, _ []byte, _ int64) ([]byte, []byte, error) {

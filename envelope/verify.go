@@ -10,7 +10,8 @@ import (
 )
 
 // Verify checks every byte of the envelope afresh, its size, and its identity if it
-// has one, on all cores. Of several damaged blocks it reports the first.
+// has one. Of several damaged blocks it reports the first. It sums and hashes on all
+// cores, but on Windows their reads of a file take turns.
 func (r *Reader) Verify(ctx context.Context) error { return r.VerifyWith(ctx, PassOptions{}) }
 
 // VerifyWith is [Reader.Verify] with options.

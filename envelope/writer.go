@@ -57,8 +57,8 @@ type Writer struct {
 // Create starts an envelope that [Writer.Seal] will publish as the named file.
 // Until then nothing has that name. Defer [Writer.Close], to clean up after an error.
 //
-// On Linux a process that is killed leaves nothing behind. Where the file system
-// has no unnamed files it leaves .crc32c-*.tmp in the same folder, which is safe to remove.
+// A process that is killed may leave .crc32c-*.tmp in the same folder, which is safe to
+// remove. On most file systems of Linux, that takes a kill during a Seal that replaces a file.
 func Create(name string, options Options) (*Writer, error) {
 	return create(durable.OS, name, options)
 }

@@ -14,7 +14,7 @@ import (
 )
 
 // repairCommandRow repairs a file that has a flipped bit, a quarter of it zeroed and
-// no trailer, from a second copy that also has the flipped bit.
+// no tail, from its identity and a second copy that also has the flipped bit.
 func repairCommandRow(g *report.Group, s setup) error {
 	if runtime.GOOS != "linux" {
 		g.Skip("the row is reset with GNU sync")
@@ -24,6 +24,11 @@ func repairCommandRow(g *report.Group, s setup) error {
 	if err != nil {
 		return err
 	}
+	original, err := envelope.FromBytes(sealed)
+	if err != nil {
+		return err
+	}
+	identity := original.Identity().String()
 	n := s.size.bytes
 	sealed[n/8] ^= 1
 	if err := proc.WriteSynced(s.Path("copy.env"), sealed); err != nil {
@@ -33,7 +38,8 @@ func repairCommandRow(g *report.Group, s setup) error {
 	if err := proc.WriteSynced(s.Path("damaged.env"), sealed[:n]); err != nil {
 		return err
 	}
-	row := s.writing("crc32c repair of "+s.size.String()+", from two damaged copies", "repair", "--force", "-o", "out", "damaged.env", "copy.env")
+	row := s.writing("crc32c repair of "+s.size.String()+", from two damaged copies",
+		"repair", "--identity", identity, "--force", "-o", "out", "damaged.env", "copy.env")
 	row.Peer, row.Bytes, row.Theirs = "crc32c seal", int64(n), s.Job(s.command, "seal", "--force", "-o", "out", "in")
 	if n < 1<<30 {
 		g.Compare(row.On(report.OneCore))

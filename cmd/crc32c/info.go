@@ -15,7 +15,7 @@ func infoCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "info FILE",
 		Short:   "Describe an envelope or run",
-		Long:    "Describe an envelope or run. This reads only its trailer: verify checks the rest.",
+		Long:    "Describe an envelope or run from its trailer. To check the rest, use verify.",
 		Example: "  crc32c info backup.env\n  crc32c info --json backup.env | jq -r .identity",
 		Args:    operands(1, 1),
 		RunE: func(_ *cobra.Command, args []string) error {

@@ -19,6 +19,26 @@ import (
 // longestReceipt leaves room for any path, even with every byte escaped.
 const longestReceipt = 256 << 10
 
+// An identityFlag is the --identity flag. It is zero only if it was not given, so
+// that a script's unset variable cannot turn the check off.
+type identityFlag struct{ envelope.Identity }
+
+func (f *identityFlag) Type() string { return "HEX" }
+
+func (f *identityFlag) String() string {
+	if f.IsZero() {
+		return ""
+	}
+	return f.Identity.String()
+}
+
+func (f *identityFlag) Set(text string) error {
+	if f.UnmarshalText([]byte(text)) != nil || f.IsZero() {
+		return errors.New("want the 64 hexadecimal digits that start a receipt")
+	}
+	return nil
+}
+
 // printReceipt prints the identity and the name of a new envelope, if it has an identity.
 func (c *console) printReceipt(name string, receipt envelope.Receipt) {
 	if !receipt.Identity.IsZero() {

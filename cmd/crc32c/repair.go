@@ -13,63 +13,91 @@ import (
 )
 
 func repairCommand(c *console) *cobra.Command {
-	var (
-		out  output
-		jobs jobCount
-	)
+	r := repairer{console: c}
 	cmd := &cobra.Command{
 		Use:   "repair -o OUT FILE [COPY...]",
 		Short: "Restore a damaged envelope or run exactly",
 		Long: `Write FILE to OUT exactly as it was sealed, or write nothing.
 Each block, and the trailer, comes from any copy in which it is intact. No copy
 need be whole. Failing that, a single flipped bit is put right, if the identity
-confirms it. Says what came from where, and prints the identity and OUT.`,
+confirms it. Says what came from where, and prints the identity and OUT.
+
+If the end of FILE is gone, pass the identity that seal printed. Without that,
+FILE may be another version than its copies, so only zeros in it are changed.`,
 		Example: `  crc32c repair -o fixed.env backup.env
-  crc32c repair --force -o backup.env backup.env /mnt/mirror/backup.env`,
+  crc32c repair --force -o backup.env backup.env /mnt/mirror/backup.env
+  crc32c repair --identity "$(cut -c-64 receipt.txt)" -o fixed.env cut.env`,
 		Args: operands(1, -1),
-		RunE: func(_ *cobra.Command, names []string) error { return repair(c, names, out, jobs.workers()) },
+		RunE: func(_ *cobra.Command, names []string) error { return r.repair(names) },
 	}
-	out.addFlags(cmd, true)
-	jobs.addFlag(cmd)
+	r.out.addFlags(cmd, true)
+	r.jobs.addFlag(cmd)
+	cmd.Flags().Var(&r.identity, "identity", "the identity that FILE was sealed with")
 	return cmd
 }
 
-func repair(c *console, names []string, out output, workers int) (err error) {
-	opts := envelope.RepairOptions{Replace: out.force, Workers: workers, Progress: c.progress.add}
+// A repairer is one call of the repair command.
+type repairer struct {
+	*console
+	out      output
+	jobs     jobCount
+	identity identityFlag
+}
+
+// repair repairs the first of the named files, with the help of the others.
+func (r *repairer) repair(names []string) (err error) {
 	copies := make([]envelope.Copy, len(names))
 	for i, name := range names {
 		if copies[i], err = sealedCopy(name); err != nil {
 			return fileError(name, err)
 		}
 	}
+	opts := envelope.RepairOptions{
+		Identity: r.identity.Identity,
+		Replace:  r.out.force,
+		Workers:  r.jobs.workers(),
+		Progress: r.progress.add,
+	}
 	if slices.Contains(names, input.Stdin) {
 		opts.Access = envelope.AccessOf(os.Stdin)
 	}
-	if err := out.begin(c); err != nil {
+	if err := r.out.begin(r.console); err != nil {
 		return err
 	}
-	c.progress.expect(input.Size(names[0]))
-	repaired, err := envelope.Repair(c.ctx, out.path, copies, opts)
-	switch path, _ := splitError(err); {
-	case errors.Is(err, envelope.ErrDamaged):
-		return fmt.Errorf("%w; 'crc32c unseal --salvage' gets out what is left", blame(names[0], err))
-	case err != nil && path == out.path:
-		return out.explain(err)
-	case err != nil:
-		return blame(names[0], err)
+	r.progress.expect(input.Size(names[0]))
+	repaired, err := envelope.Repair(r.ctx, r.out.path, copies, opts)
+	if err != nil {
+		return r.explain(err, names[0])
 	}
+	r.report(repaired, names)
+	return nil
+}
 
-	say := func(format string, args ...any) { c.warn("%v", fileError(names[0], fmt.Errorf(format, args...))) }
+// explain adds the way forward to an error from repairing the named file.
+func (r *repairer) explain(err error, name string) error {
+	path, _ := splitError(err)
+	switch {
+	case errors.Is(err, envelope.ErrNeedsIdentity):
+		return fmt.Errorf("%w: pass it with --identity, or else try 'crc32c unseal --salvage'", blame(name, err))
+	case errors.Is(err, envelope.ErrDamaged):
+		return fmt.Errorf("%w; 'crc32c unseal --salvage' gets out what is left", blame(name, err))
+	case path == r.out.path:
+		return r.out.explain(err)
+	}
+	return blame(name, err)
+}
+
+func (r *repairer) report(repaired envelope.Repaired, names []string) {
+	say := func(text string) { r.warn("%v", fileError(names[0], errors.New(text))) }
 	for _, m := range repaired.Mends {
-		say("%s, %s at byte %d: %s", m.Part, plural(m.Length, "byte", "bytes"), m.Offset, describeMend(m, names))
+		say(fmt.Sprintf("%s, %s at byte %d: %s", m.Part, plural(m.Length, "byte", "bytes"), m.Offset, describeMend(m, names)))
 	}
 	if repaired.Dropped > 0 {
-		say("left out %s after its end", plural(repaired.Dropped, "byte", "bytes"))
+		say("left out " + plural(repaired.Dropped, "byte", "bytes") + " after its end")
 	} else if len(repaired.Mends) == 0 {
 		say("was intact")
 	}
-	c.printReceipt(out.path, repaired.Receipt)
-	return nil
+	r.printReceipt(r.out.path, repaired.Receipt)
 }
 
 // describeMend says where the bytes of a mend came from.

@@ -56,6 +56,68 @@ crc32c: bad: section 0, 16384 bytes at byte 81984: bit 0 of byte 90000 flipped b
 	}
 }
 
+// cutOff takes n bytes off the end of a file.
+func (sh *shell) cutOff(name string, n int) {
+	content := sh.read(name)
+	sh.write(name, content[:len(content)-n])
+}
+
+func TestRepairDoesNotRollAFileBackToAnotherVersion(t *testing.T) {
+	sh := newShell(t)
+	text := strings.Repeat("0123456789", 10_000)
+	sh.sealText("v1", text)
+	sh.write("in", strings.Replace(text, "0123456789", "ten others", 1))
+	receipt := sh.ok("seal", "-o", "v2", "in")
+	identity := receipt[:64]
+	sh.write("mirror", sh.read("v2"))
+	sh.cutOff("v2", 200)
+	before := sh.read("v2")
+
+	sh.fails("pass it with --identity", "repair", "--force", "-o", "v2", "v2", "v1")
+	sh.fails("v1: not a copy of the same envelope: it was not sealed with", "repair", "--identity", identity, "--force", "-o", "v2", "v2", "v1")
+	for _, unset := range []string{"", strings.Repeat("0", 64)} {
+		sh.fails("64 hexadecimal digits", "repair", "--identity", unset, "--force", "-o", "v2", "v2", "mirror")
+	}
+	if sh.read("v2") != before {
+		t.Fatal("a refusal changed the file")
+	}
+
+	sh.damage("v2", 500, 10)
+	got := sh.run("repair", "--identity", identity, "--force", "-o", "v2", "v2", "mirror")
+	if got.stdout != receipt || sh.read("v2") != sh.read("mirror") {
+		t.Errorf("not the original, after %+v", got)
+	}
+}
+
+func TestAFileThatHasLostTheEndOfItsTableIsUncheckedAndNeedsNoCopy(t *testing.T) {
+	sh := newShell(t)
+	_, receipt := sh.damagedTwice()
+	sh.write("cut", sh.read("good"))
+	sh.cutOff("cut", 32+32+10) // the footer, the identity, and part of the table
+	got := sh.fails("3 of its 7 blocks are unchecked", "verify", "--json", "cut")
+	if !strings.HasSuffix(got.stdout, `"damage_count":1,"unchecked_blocks":3}`+"\n") {
+		t.Errorf("printed %s", got.stdout)
+	}
+
+	sh.fails("pass it with --identity", "repair", "-o", "fixed", "cut")
+	got = sh.run("repair", "--identity", receipt[:64], "-o", "fixed", "cut")
+	if got.stdout != receipt || sh.read("fixed") != sh.read("good") {
+		t.Errorf("not the original, after %+v", got)
+	}
+}
+
+func TestSalvageDoubtsAllIfOnlyTheIdentityFails(t *testing.T) {
+	sh := newShell(t)
+	a, b := selfCheckingPage("a"), selfCheckingPage("b")
+	sh.sealText("pages", a+b)
+	sh.write("pages", strings.Replace(sh.read("pages"), a, b, 1))
+	sh.cutOff("pages", 32)
+	got := sh.run("unseal", "--salvage", "-o", "out", "pages")
+	if got.status != 1 || !strings.Contains(got.stderr, "doubtful: 32768 bytes at byte 0") {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSalvageDoesNotReplaceTheEnvelopeOnItsStandardInput(t *testing.T) {
 	sh := newShell(t)
 	sh.damagedTwice()
@@ -83,7 +145,7 @@ crc32c: bad: wrote 100000 bytes, of which 49152 are doubtful
 	sh.prints(text, "unseal", "--salvage", "good")
 
 	sh.write("cut", sh.read("good")[:5064])
-	if got := sh.run("unseal", "--salvage", "cut"); got.status != 1 || got.stdout != text[:5000] || !strings.Contains(got.stderr, "the trailer is lost") {
+	if got := sh.run("unseal", "--salvage", "cut"); got.status != 1 || got.stdout != text[:5000] || !strings.Contains(got.stderr, "of which 5000 are doubtful; it does not end in an intact tail") {
 		t.Errorf("without a trailer: status %d, error %q", got.status, got.stderr)
 	}
 	sh.damage("good", 0, 64)

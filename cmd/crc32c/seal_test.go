@@ -34,6 +34,12 @@ func (sh *shell) flip(name string, at int) {
 	sh.write(name, string(content))
 }
 
+// selfCheckingPage returns a block that ends in its own CRC. All such have the same CRC.
+func selfCheckingPage(fill string) string {
+	p := []byte(strings.Repeat(fill, envelope.BlockSize-4))
+	return string(binary.LittleEndian.AppendUint32(p, crc32.Checksum(p, crc32.MakeTable(crc32.Castagnoli))))
+}
+
 // holdsOnly requires that the folder has just the given files, in order of name.
 func (sh *shell) holdsOnly(want ...string) {
 	sh.t.Helper()
@@ -129,12 +135,9 @@ func TestUnsealWritesNothingUnlessAllIsIntact(t *testing.T) {
 	sh := newShell(t)
 	sh.sealText("late.env", strings.Repeat(hello, 100_000))
 	sh.flip("late.env", 1_000_000)
-	page := func(fill string) string { // of one CRC, whatever it is filled with
-		p := []byte(strings.Repeat(fill, envelope.BlockSize-4))
-		return string(binary.LittleEndian.AppendUint32(p, crc32.Checksum(p, crc32.MakeTable(crc32.Castagnoli))))
-	}
-	sh.sealText("page.env", page("a"))
-	sh.write("page.env", strings.Replace(sh.read("page.env"), page("a"), page("b"), 1))
+	a, b := selfCheckingPage("a"), selfCheckingPage("b")
+	sh.sealText("page.env", a)
+	sh.write("page.env", strings.Replace(sh.read("page.env"), a, b, 1))
 	for name, cause := range map[string]string{
 		"late.env": "crc32c: late.env: damaged envelope: bad block 61 of section 0",
 		"page.env": "; try 'crc32c repair', or else 'crc32c unseal --salvage'",
@@ -184,7 +187,7 @@ func TestVerifyAcceptsOnlyTheGivenIdentity(t *testing.T) {
 	sh.prints("bare: OK\n", "verify", "bare")
 	sh.fails("not "+helloIdentity, "verify", "--identity", helloIdentity, "other")
 	sh.fails("without an identity", "verify", "--identity", helloIdentity, "bare")
-	sh.fails("without an identity", "verify", "--identity", strings.Repeat("0", 64), "bare")
+	sh.fails("64 hexadecimal digits", "verify", "--identity", strings.Repeat("0", 64), "bare")
 	sh.fails("64 hexadecimal digits", "verify", "--identity", "", "good")
 }
 

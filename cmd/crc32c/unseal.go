@@ -26,13 +26,16 @@ Nothing is written unless all of them are intact. A terminal gets only text,
 unless you pass --force.
 
 With --salvage, every byte that is left is written in its place. The ranges that
-may be wrong are listed, and the exit status is 1 if there are any.`,
+may be wrong are listed. The exit status is 1 if there are any, or if the length
+is in doubt.`,
 		Example: `  crc32c unseal -o backup.tar backup.env
   crc32c unseal shop.env | psql shop
   crc32c unseal --salvage -o rest.tar damaged.env`,
 		Args: operands(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			if u.name, u.toFile = args[0], cmd.Flags().Changed("output"); salvage {
+			u.name = args[0]
+			u.toFile = cmd.Flags().Changed("output")
+			if salvage {
 				return u.salvage()
 			}
 			return u.unseal()
@@ -85,9 +88,9 @@ func (u *unsealer) unseal() error {
 }
 
 func (u *unsealer) salvage() error {
-	remains, err := sealedCopy(u.name)
+	damaged, err := sealedCopy(u.name)
 	if err == nil && !u.toFile && u.guardsTerminal() {
-		_, err = envelope.Salvage(u.ctx, textOnly{}, remains, envelope.PassOptions{NoIdentity: true})
+		_, err = envelope.Salvage(u.ctx, textOnly{}, damaged, envelope.PassOptions{NoIdentity: true})
 	}
 	if err != nil {
 		return fileError(u.name, err)
@@ -98,7 +101,7 @@ func (u *unsealer) salvage() error {
 	u.progress.expect(input.Size(u.name))
 	var salvaged envelope.Salvaged
 	err = u.write(func(w io.Writer) (err error) {
-		salvaged, err = envelope.Salvage(u.ctx, w, remains, u.options())
+		salvaged, err = envelope.Salvage(u.ctx, w, damaged, u.options())
 		return err
 	})
 	if err == nil {
@@ -123,7 +126,8 @@ func (u *unsealer) reportSalvage(s envelope.Salvaged) {
 	total := plural(s.Size, "byte", "bytes")
 	switch {
 	case s.Unsized:
-		u.fail(fileError(u.name, fmt.Errorf("wrote %s unchecked: the trailer is lost, so the end may be missing, or followed by other bytes", total)))
+		const text = "wrote %s, of which %d are doubtful; it does not end in an intact tail, so the output may lack its end, or go on past it"
+		u.fail(fileError(u.name, fmt.Errorf(text, total, doubtful)))
 	case !s.Whole():
 		u.fail(fileError(u.name, fmt.Errorf("wrote %s, of which %d are doubtful", total, doubtful)))
 	case s.Damage.Count > 0:

@@ -16,16 +16,16 @@ import (
 func verifyCommand(c *console) *cobra.Command {
 	var (
 		v        = verifier{console: c}
-		identity string
+		identity identityFlag
 		lists    bool
 	)
 	cmd := &cobra.Command{
 		Use:   "verify FILE...",
 		Short: "Check every byte of envelopes or runs",
 		Long: `Check every byte of envelopes or runs, against their CRCs and their identity,
-and list all damage. A run's keys must also be in order, and its directory sound.
-That finds accidents. To find tampering too, pass the identity that you expect,
-or with -c the lines that seal, run build and run merge printed.`,
+and list all damage. Of a run, also check the order of its keys and its
+directory. That finds accidents. To find tampering too, pass the identity that
+you expect, or with -c the lines that seal, run build and run merge printed.`,
 		Example: `  crc32c verify *.env
   crc32c verify -c receipts.txt
   crc32c verify --identity "$(cut -c-64 receipt.txt)" backup.env`,
@@ -39,18 +39,14 @@ or with -c the lines that seal, run build and run merge printed.`,
 			if lists {
 				return v.verifyLists(names)
 			}
-			var want *envelope.Identity
-			if cmd.Flags().Changed("identity") { // even if empty, as from a script's unset variable
-				want = new(envelope.Identity)
-				if err := want.UnmarshalText([]byte(identity)); err != nil {
-					return fmt.Errorf("--identity: %w", err)
-				}
+			if identity.IsZero() {
+				return v.verifyFiles(names, nil)
 			}
-			return v.verifyFiles(names, want)
+			return v.verifyFiles(names, &identity.Identity)
 		},
 	}
-	cmd.Flags().BoolVarP(&lists, "check", "c", false, "read identities and names from each FILE, or from standard input")
-	cmd.Flags().StringVar(&identity, "identity", "", "fail unless the identity is `HEX`")
+	cmd.Flags().BoolVarP(&lists, "check", "c", false, "read receipts from each FILE, or from standard input")
+	cmd.Flags().Var(&identity, "identity", "fail unless the identity is HEX")
 	cmd.Flags().BoolVar(&v.asJSON, "json", false, "print one JSON object per file")
 	cmd.MarkFlagsMutuallyExclusive("check", "identity")
 	v.jobs.addFlag(cmd)
@@ -107,10 +103,11 @@ func (v *verifier) judge(file claim) verdict {
 	}
 	opts := envelope.PassOptions{Workers: workers, Progress: v.progress.add}
 	result := verdict{claim: file}
-	if result.identity, result.err = v.verify(file, opts); isDamage(result.err) {
+	result.identity, result.err = v.verify(file, opts)
+	if isDamage(result.err) {
 		v.progress.expect(file.size)
-		if remains, err := sealedCopy(file.name); err == nil {
-			result.damage, _ = envelope.ListDamage(v.ctx, remains, opts) // without a list, the first error stands
+		if damaged, err := sealedCopy(file.name); err == nil {
+			result.damage, _ = envelope.ListDamage(v.ctx, damaged, opts) // without a list, the first error stands
 		}
 	}
 	return result
@@ -176,6 +173,7 @@ type jsonVerdict struct {
 	Error       string            `json:"error,omitempty"`
 	Damage      []jsonPlace       `json:"damage,omitempty"`
 	DamageCount int64             `json:"damage_count,omitempty"`
+	Unchecked   int64             `json:"unchecked_blocks,omitempty"`
 }
 
 // A jsonPlace is one damaged place in an envelope.
@@ -191,7 +189,12 @@ func (v verdict) forJSON() jsonVerdict {
 	if v.err == nil {
 		return jsonVerdict{jsonPath: newJSONPath(v.name), OK: true, Identity: v.identity}
 	}
-	out := jsonVerdict{jsonPath: newJSONPath(v.name), Error: cause(v.err).Error(), DamageCount: v.damage.Count}
+	out := jsonVerdict{
+		jsonPath:    newJSONPath(v.name),
+		Error:       cause(v.err).Error(),
+		DamageCount: v.damage.Count,
+		Unchecked:   v.damage.Unchecked,
+	}
 	for _, e := range v.damage.Places {
 		place := jsonPlace{Offset: e.Offset, Length: e.Length, Reason: e.Reason}
 		if e.Section >= 0 {
