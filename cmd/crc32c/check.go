@@ -1,12 +1,12 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
 	"iter"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/check"
@@ -15,31 +15,30 @@ import (
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/walk"
 )
 
-// A verbosity says how much a check prints.
-type verbosity int
-
-const (
-	everyResult  verbosity = iota
-	everyWarning           // -w
-	failuresOnly           // --quiet
-	statusOnly             // --status
-)
-
 // A listCheck is the check of one list, with its counts so far.
 type listCheck struct {
 	*summer
-	checker check.Checker
-	list    string
-	listed  *check.Listed // with -r
+	checker  check.Checker
+	list     string
+	listPath string        // where the list really is, or "" if that is not known
+	listed   *check.Listed // with -r
 
-	intact, mismatched, unreadable, missing, malformed int64
-	firstMalformed                                     int // line
+	intact, mismatched, unreadable, withoutCRC, missing, malformed int64
+
+	firstMalformed int64  // line
+	whyMissing     string // the near miss of a file that --ignore-missing passed over
 }
 
 func (s *summer) newListCheck(list string, listed *check.Listed) *listCheck {
-	return &listCheck{summer: s, list: list, listed: listed, checker: check.Checker{
-		Tree: s.tree, Options: s.options, PartSize: s.method.PartSize, Progress: s.progress.add, Explain: s.verbosity != statusOnly,
-	}}
+	checker := check.Checker{
+		Tree:        s.tree,
+		Options:     s.options,
+		PartSize:    s.method.PartSize,
+		Progress:    s.progress.add,
+		RegularOnly: s.recursive,
+		Explain:     s.verbosity != statusOnly,
+	}
+	return &listCheck{summer: s, checker: checker, list: list, listed: listed}
 }
 
 // A checkJob is one line, on its way to a verdict.
@@ -70,48 +69,28 @@ func (j *checkJob) do() {
 }
 
 // checkOne is "sum --expect".
-func (s *summer) checkOne(args []string, text string) error {
-	expected, err := s.parser.Value(text)
+func (s *summer) checkOne(args []string) error {
+	expected, err := s.parser.Value(s.expect)
 	if err != nil {
 		return fmt.Errorf("--expect: %w", err)
 	}
 	if len(args) > 1 {
 		return fmt.Errorf("--expect checks one file, not %d", len(args))
 	}
-	job := &checkJob{listCheck: s.newListCheck("", nil), Entry: sumlist.Entry{Claims: []sumlist.Claim{{Name: args[0], Expected: expected}}}}
-	s.progress.expect(job.expectedBytes())
-	job.do()
-	v := job.verdict
+	k := s.newListCheck("", nil)
+	s.progress.expect(s.bytesIn(args[0]))
+	v := k.checker.Check(s.ctx, []sumlist.Claim{{Name: args[0], Expected: expected}})
 	if err := s.ctx.Err(); err != nil {
 		return err
 	}
-	job.report(v)
+	k.report(v)
 	switch {
-	case job.missing > 0:
+	case k.missing > 0:
 		return s.unlessStatus(fileError(v.Name, v.Err))
-	case job.mismatched > 0:
+	case k.mismatched > 0:
 		return s.unlessStatus(fileError(v.Name, s.mismatch(v)))
 	}
 	return nil
-}
-
-// mismatch shows both values, in the spelling of the expected one.
-func (s *summer) mismatch(v *check.Verdict) error {
-	if v.NearMiss != "" && v.Got.Parts != v.Want.Parts {
-		return errors.New(v.NearMiss)
-	}
-	style := sumlist.Style{Base64: s.style.Base64 || v.Spelling == sumlist.Base64}
-	text := fmt.Sprintf("checksum is %s, expected %s", style.Value(v.Got.Value), style.Value(v.Want))
-	if v.Spelling == sumlist.Decimal {
-		text += fmt.Sprintf(" (%s in decimal)", v.Text)
-	}
-	switch {
-	case v.NearMiss != "":
-		text += "; " + v.NearMiss
-	case v.Spelling == sumlist.Short:
-		text += fmt.Sprintf("; %q is not a %s in full, and may have been cut short", v.Text, v.Want.Algorithm.Tag())
-	}
-	return errors.New(text)
 }
 
 // checkLists is "sum -c".
@@ -122,24 +101,25 @@ func (s *summer) checkLists(lists []string) (err error) {
 			return blame(".", err)
 		}
 	}
-	whole := true
+	allRead := true
 	for _, list := range lists {
 		k := s.newListCheck(list, listed)
-		if err := k.run(); err != nil {
+		if err := k.checkLines(); err != nil {
 			s.fail(fileError(list, err))
-			whole = false
+			allRead = false
 		} else if s.ignoreMissing && k.intact == 0 {
-			s.fail(s.unlessStatus(fileError(list, errors.New("no file was verified"))))
+			nothing := withHint(errors.New("no file was verified"), k.whyMissing)
+			s.fail(s.unlessStatus(fileError(list, nothing)))
 		}
 	}
-	if s.recursive && whole { // or the files of an unreadable list would bury its error
+	if s.recursive && allRead { // or the files of an unreadable list would bury its error
 		s.reportUnlisted(listed)
 	}
 	return nil
 }
 
-// run checks the lines of the list. Its error is for the list itself.
-func (k *listCheck) run() error {
+// checkLines checks the lines of the list. Its error is for the list itself.
+func (k *listCheck) checkLines() error {
 	file, err := input.Open(k.ctx, k.list, nil)
 	if err != nil {
 		return err
@@ -152,36 +132,52 @@ func (k *listCheck) run() error {
 	if k.listed != nil {
 		k.listed.Excuse(info)
 	}
+	k.locateList()
 	if file.Size() > 0 {
 		// The survey may outlive this call, so it reads through the os.File, which refuses once closed.
-		again := func(yield func(*checkJob) bool) { k.jobs(io.NewSectionReader(file.OS(), 0, info.Size()))(yield) }
-		survey(k.progress, again, (*checkJob).expectedBytes)
+		fromStart := func(yield func(*checkJob) bool) {
+			k.jobs(io.NewSectionReader(file.OS(), 0, info.Size()))(yield)
+		}
+		survey(k.progress, fromStart, (*checkJob).expectedBytes)
 	}
 	var listErr error
 	err = inOrder(k.summer, k.jobs(file), func(j *checkJob) {
-		switch v := j.verdict; {
-		case j.listErr != nil:
-			listErr = j.listErr
-		// Prose such as "add more" can be read as a short value and a name.
-		case v == nil, v.Missing() && v.Spelling == sumlist.Short && !v.Tagged:
-			k.reportMalformed(j.Line)
-		case !v.OK && k.isFile(v.Name, file): // no list can hold its own checksum
-		default:
-			if k.report(v); v.NearMiss != "" && v.Err == nil {
-				k.fail(fileError(v.Name, errors.New(v.NearMiss)))
-			}
+		if listErr = j.listErr; listErr == nil {
+			k.reportLine(j.Entry, j.verdict)
 		}
 	})
-	if err = cmp.Or(err, listErr); err == nil && k.intact+k.mismatched+k.unreadable+k.missing == 0 {
+	if err == nil {
+		err = listErr
+	}
+	files := k.intact + k.mismatched + k.unreadable + k.withoutCRC + k.missing
+	if err == nil && files == 0 {
 		return errors.New("no properly formatted checksum lines found")
 	}
 	k.summarize()
 	return err
 }
 
-func (k *listCheck) isFile(name string, file *input.File) bool {
-	info, err := os.Stat(k.tree.Path(name))
-	return err == nil && file.Is(info)
+func (k *listCheck) locateList() {
+	name := k.list
+	if name == input.Stdin {
+		name = "/dev/stdin" // on Linux, a link to the file
+	} else {
+		k.checker.ListFolder = filepath.Dir(name)
+	}
+	k.listPath, _ = filepath.EvalSymlinks(name)
+}
+
+// isListsOwn reports whether a listed name is that of the list: the same name in the same
+// folder. Another name is not, even if it has become a link to the list.
+func (k *listCheck) isListsOwn(name string) bool {
+	dir, base := filepath.Split(k.tree.Path(name))
+	listDir, listBase := filepath.Split(k.listPath)
+	if k.listPath == "" || base != listBase {
+		return false
+	}
+	folder, errFolder := os.Stat(dir + ".")
+	listFolder, errList := os.Stat(listDir + ".")
+	return errFolder == nil && errList == nil && os.SameFile(folder, listFolder)
 }
 
 // jobs yields a job for each line of the list.
@@ -198,95 +194,23 @@ func (k *listCheck) jobs(list io.Reader) iter.Seq[*checkJob] {
 	}
 }
 
-func (k *listCheck) reportMalformed(line int) {
-	k.malformed++
-	k.firstMalformed = cmp.Or(k.firstMalformed, line)
-	if k.verbosity == everyWarning {
-		k.warn("%v", fileError(k.list, fmt.Errorf("line %d: improperly formatted checksum line", line)))
-	}
-}
-
-// report counts and prints a verdict.
-func (k *listCheck) report(v *check.Verdict) {
-	if k.listed != nil && v.Name != input.Stdin {
-		k.listed.Add(v.Name)
-	}
+// reportLine reports a line's verdict, unless the line turns out to say nothing of a file.
+func (k *listCheck) reportLine(entry sumlist.Entry, v *check.Verdict) {
 	switch {
-	case k.ignoreMissing && v.Missing():
-		k.missing++
-	case v.Err != nil:
-		k.unreadable++
-		err := v.Err
-		if v.NearMiss != "" {
-			err = fmt.Errorf("%w (%s)", cause(err), v.NearMiss)
-		}
-		k.fail(fileError(v.Name, err))
-		k.printResult(v, "FAILED open or read")
-	case !v.OK:
-		k.mismatched++
-		k.fail(errReported)
-		k.printResult(v, "FAILED")
+	case v == nil:
+		k.reportMalformed(entry.Line)
+	case v.OK:
+		k.report(v)
+	case entry.MayBeComment && v.NotFound():
+	case v.Missing() && v.Spelling == sumlist.Short && !v.Tagged:
+		// Prose such as "add more" can be read as a short value and a name.
+		k.reportMalformed(entry.Line)
+	case k.isListsOwn(v.Name): // no list can hold its own checksum
 	default:
-		if k.intact++; k.verbosity != failuresOnly {
-			k.printResult(v, "OK")
+		k.report(v)
+		if v.Err == nil && v.NearMiss != "" {
+			k.fail(fileError(v.Name, errors.New(v.NearMiss)))
 		}
-	}
-}
-
-// A jsonResult is a verdict as --json prints it.
-type jsonResult struct {
-	jsonPath
-	OK       bool   `json:"ok"`
-	Expected string `json:"expected,omitempty"`
-	*jsonSum
-	NearMiss string `json:"near_miss,omitempty"`
-	Error    string `json:"error,omitempty"`
-}
-
-func (s *summer) printResult(v *check.Verdict, result string) {
-	switch {
-	case s.verbosity == statusOnly:
-	case s.json:
-		line := jsonResult{jsonPath: newJSONPath(v.Name), OK: v.OK, NearMiss: v.NearMiss}
-		if len(v.Values) > 0 {
-			line.Expected = v.Want.Hex()
-		}
-		if v.Err != nil {
-			line.Error = cause(v.Err).Error()
-		} else {
-			line.jsonSum = newJSONSum(v.Got, v.Offset)
-		}
-		s.printJSON(line)
-	default:
-		s.print(resultName(v.Name) + ": " + result + "\n")
-	}
-}
-
-// resultName escapes a name's line endings as sha256sum does, and quotes a name
-// that would still not be plain text.
-func resultName(name string) string {
-	if printable(name) == name {
-		return display(name)
-	}
-	if mark, escaped := sumlist.Escape(name); printable(escaped) == escaped {
-		return mark + escaped
-	}
-	return display(name)
-}
-
-// summarize ends a list's report with its counts of failures.
-func (k *listCheck) summarize() {
-	if k.malformed > 0 && k.strict {
-		k.fail(errReported)
-	}
-	k.warnOf(k.malformed, "line is", "lines are", fmt.Sprintf("improperly formatted (first at line %d of %s)", k.firstMalformed, display(k.list)))
-	k.warnOf(k.unreadable, "listed file", "listed files", "could not be read")
-	k.warnOf(k.mismatched, "computed checksum", "computed checksums", "did NOT match")
-}
-
-func (s *summer) warnOf(n int64, one, many, what string) {
-	if n > 0 && s.verbosity != statusOnly && s.ctx.Err() == nil {
-		s.warn("WARNING: %s %s", plural(n, one, many), what)
 	}
 }
 
@@ -297,28 +221,29 @@ func (s *summer) reportUnlisted(listed *check.Listed) {
 			listed.Excuse(info)
 		}
 	}
-	var count int64
+	var files, links int64
 	for name, err := range listed.Unlisted() {
 		switch {
 		case s.ctx.Err() != nil:
 			return
-		case errors.Is(err, walk.ErrFolderLink):
-			s.warn("%v", fileError(name, err))
-		case err != nil:
+		case walk.IsNote(err):
+			s.note(name, err)
+		case errors.Is(err, check.ErrUncheckedLink):
 			s.fail(fileError(name, err))
+		case err != nil:
+			s.failInTree(name, err)
 		default:
-			count++
+			files++
+			if s.tree.IsLink(name) {
+				links++
+			}
 			s.fail(errReported)
 			s.printResult(&check.Verdict{Claim: sumlist.Claim{Name: name}, Err: errors.New("not listed")}, "NOT LISTED")
 		}
 	}
-	s.warnOf(count, "file is", "files are", "NOT listed")
-}
-
-// unlessStatus returns err, which --status leaves unsaid.
-func (s *summer) unlessStatus(err error) error {
-	if s.verbosity == statusOnly {
-		return errReported
+	what := "NOT listed"
+	if links > 0 {
+		what += " (" + plural(links, "is a link", "are links") + ", which --skip-links leaves out)"
 	}
-	return err
+	s.warnOf(files, "file is", "files are", what)
 }

@@ -187,3 +187,59 @@ func TestListsFromOtherProgramsAreRead(t *testing.T) {
 		sh.want(sh.pipe(list, "sum", "-c"), outcome{stdout: "2024 a: OK\n"})
 	}
 }
+
+func TestALineThatLooksLikeACommentIsCheckedIfAFileHasItsName(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.write("#1.mp3", "damaged")
+	sh.write(";2.mp3", digits)
+	list := "; made by a tool, build 1234abcd\n#gone.mp3 CBF43926\n# why? a/b: " + strings.Repeat("so ", 200) + "DEADBEEF\n" +
+		"a CBF43926\n#1.mp3 CBF43926\n;2.mp3 CBF43926\n"
+	sh.want(sh.pipe(list, "sum", "-c"), outcome{
+		"a: OK\n#1.mp3: FAILED\n;2.mp3: OK\n", "crc32c: WARNING: 1 computed checksum did NOT match\n", 1,
+	})
+}
+
+func TestLinesOfCksumAreCheckedWithTheirSize(t *testing.T) {
+	sh := newShell(t)
+	sh.write("digits", digits)
+	sh.write("1 track", digits)
+	sh.want(sh.pipe("3421780262 9 digits\n3421780262 9 1 track\n3808858755 1 track\n", "sum", "-c"),
+		outcome{stdout: "digits: OK\n1 track: OK\n1 track: OK\n"})
+	for list, cause := range map[string]string{
+		"3421780262 8 digits": "has 9 bytes to check, but the checksum is of 8",
+		"930766865 9 digits":  "'cksum -a crc32b'", // from cksum's default, which is another CRC
+		"3421780262 9 gone":   "crc32c: gone: ",
+	} {
+		if got := sh.pipe(list, "sum", "-c"); got.status != 1 || !strings.Contains(got.stderr, cause) {
+			t.Errorf("%s: %+v", list, got)
+		}
+	}
+}
+
+func TestANameWithoutACRCIsNamedAsTheCause(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.want(sh.pipe(`{"path":"a","size":9,"crc32":null,"crc32c":""}`, "sum", "-c", "-r"), outcome{
+		"a: NO CRC\n", "crc32c: a: the list has no CRC for this name\ncrc32c: WARNING: 1 listed file has no CRC\n", 1,
+	})
+}
+
+func TestNamesRelativeToTheListAreNamedAsTheCause(t *testing.T) {
+	sh := newShell(t)
+	sh.write("album/1.mp3", digits)
+	sh.write("album/a.sfv", "1.mp3 CBF43926\n2.mp3 CBF43926\n")
+	for _, flags := range []string{"", "--ignore-missing"} {
+		got := sh.run(strings.Fields("sum -c album/a.sfv " + flags)...)
+		if got.status != 1 || strings.Count(got.stderr, "-C album") != 1 { // and not for the file that is gone
+			t.Errorf("%q: %+v", flags, got)
+		}
+	}
+	sh.prints("1.mp3: OK\n", "sum", "-c", "--ignore-missing", "-C", "album", "album/a.sfv")
+}
+
+func TestANameThatWindowsDoesNotAllowIsMissing(t *testing.T) {
+	sh := newShell(t)
+	sh.write("a", digits)
+	sh.want(sh.pipe("e3069283  a\ne3069283  what?\n", "sum", "-c", "--ignore-missing"), outcome{stdout: "a: OK\n"})
+}

@@ -33,6 +33,14 @@ func blame(otherwise string, err error) error {
 	return fileError(otherwise, err)
 }
 
+// withHint returns the cause of err, and then the hint in brackets unless that is empty.
+func withHint(err error, hint string) error {
+	if hint == "" {
+		return err
+	}
+	return fmt.Errorf("%w (%s)", cause(err), hint)
+}
+
 // cause returns err without the name of its file, which may not be fit to print.
 func cause(err error) error {
 	_, cause := splitError(err)

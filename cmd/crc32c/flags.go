@@ -21,24 +21,33 @@ func (b *byteCount) Type() string { return "SIZE" }
 func (b *byteCount) String() string { return strconv.FormatInt(max(int64(*b), 0), 10) }
 
 func (b *byteCount) Set(text string) error {
+	n, err := parseSize(text)
+	if err == nil {
+		*b = byteCount(n)
+	}
+	return err
+}
+
+var errNotASize = errors.New("want a whole number of bytes below 2^63, such as 4096 or 8MiB")
+
+func parseSize(text string) (int64, error) {
 	text = strings.ToUpper(strings.TrimSpace(text))
-	unit := strings.TrimLeft(text, "0123456789")
-	n, err := strconv.ParseInt(strings.TrimSuffix(text, unit), 10, 64)
+	afterDigits := strings.TrimLeft(text, "0123456789")
 	shift := 0
-	switch unit = strings.TrimSpace(unit); unit {
+	switch unit := strings.TrimSpace(afterDigits); unit {
 	case "", "B":
 	case "K", "M", "G", "T", "KIB", "MIB", "GIB", "TIB":
 		shift = 10 * (1 + strings.IndexByte("KMGT", unit[0]))
 	case "KB", "MB", "GB", "TB": // powers of 1024 to the AWS CLI, of 1000 to coreutils
-		return errors.New("ambiguous unit: write " + unit[:1] + "iB, or the number of bytes")
+		return 0, errors.New("ambiguous unit: write " + unit[:1] + "iB, or the number of bytes")
 	default:
-		err = strconv.ErrSyntax
+		return 0, errNotASize
 	}
+	n, err := strconv.ParseInt(strings.TrimSuffix(text, afterDigits), 10, 64)
 	if err != nil || n > math.MaxInt64>>shift {
-		return errors.New("want a whole number of bytes below 2^63, such as 4096 or 8MiB")
+		return 0, errNotASize
 	}
-	*b = byteCount(n << shift)
-	return nil
+	return n << shift, nil
 }
 
 const (

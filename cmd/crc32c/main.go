@@ -1,10 +1,11 @@
 // Command crc32c computes and checks CRC32C checksums, verifies Kafka logs, and
-// seals and merges sorted runs. Run "crc32c --help", or see docs/command.md.
+// seals and merges sorted runs. Run "crc32c --help" to see how.
 package main
 
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -21,7 +22,7 @@ func main() {
 func rootCommand(c *console) *cobra.Command {
 	root := group(&cobra.Command{
 		Use:   "crc32c",
-		Short: "Compute and check CRC32C checksums, verify Kafka logs, seal and merge sorted runs",
+		Short: "Compute and check CRC32C checksums, Kafka logs and sealed files",
 		Example: `  crc32c sum -r photos > photos.crc32c
   crc32c sum -c photos.crc32c
   crc32c sum --expect 4waSgw== download.bin
@@ -40,36 +41,14 @@ func rootCommand(c *console) *cobra.Command {
 	root.SetFlagErrorFunc(usageError)
 
 	root.AddCommand(sumCommand(c), combineCommand(c), kafkaCommand(c), kernelsCommand(c))
-
 	root.AddCommand(sealCommand(c), unsealCommand(c), verifyCommand(c), repairCommand(c), infoCommand(c))
-
 	root.AddCommand(runCommand(c))
-
+	if runtime.GOOS == "windows" {
+		expandOperands(root)
+	}
 	addCompletion(root)
 	addHelp(root)
 	return root
-}
-
-// addCompletion adds cobra's command, made to fail for a shell that it does not know.
-func addCompletion(root *cobra.Command) {
-	root.InitDefaultCompletionCmd()
-	if cmd, _, err := root.Find([]string{"completion"}); err == nil {
-		group(cmd).Example = "  source <(crc32c completion bash)"
-	}
-}
-
-// addHelp adds cobra's command, made to fail for a topic that it does not know.
-func addHelp(root *cobra.Command) {
-	root.InitDefaultHelpCmd()
-	if help, _, err := root.Find([]string{"help"}); err == nil {
-		help.Example = "  crc32c help run merge"
-		help.Args = func(_ *cobra.Command, topic []string) error {
-			if cmd, rest, _ := root.Find(topic); len(rest) > 0 {
-				return usageError(cmd, fmt.Errorf("no help on %q", rest[0]))
-			}
-			return nil
-		}
-	}
 }
 
 // group makes cmd a parent of subcommands that fails unless one is named.
@@ -92,13 +71,16 @@ func group(cmd *cobra.Command) *cobra.Command {
 	return cmd
 }
 
-// operands accepts from least to most arguments, or any number more if most is -1.
+// noMost is for [operands], where any number will do.
+const noMost = -1
+
+// operands accepts from least to most arguments.
 func operands(least, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
 		switch {
 		case len(args) < least:
 			return fmt.Errorf("missing argument; usage: %s", cmd.UseLine())
-		case most >= 0 && len(args) > most:
+		case most != noMost && len(args) > most:
 			return fmt.Errorf("extra argument %q; usage: %s", args[most], cmd.UseLine())
 		}
 		return nil

@@ -8,19 +8,41 @@ import (
 	"github.com/spf13/cobra"
 )
 
+// everyCommand returns cmd and all the commands under it.
+func everyCommand(cmd *cobra.Command) []*cobra.Command {
+	all := []*cobra.Command{cmd}
+	for _, sub := range cmd.Commands() {
+		all = append(all, everyCommand(sub)...)
+	}
+	return all
+}
+
 func TestEveryCommandHasHelpWithExamples(t *testing.T) {
-	var visit func(*cobra.Command)
-	visit = func(cmd *cobra.Command) {
+	for _, cmd := range everyCommand(rootCommand(&console{})) {
+		if strings.HasPrefix(cmd.CommandPath(), "crc32c completion ") { // these are cobra's
+			continue
+		}
 		if cmd.Short == "" || !strings.Contains(cmd.Example, cmd.CommandPath()) {
 			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
 		}
-		for _, sub := range cmd.Commands() {
-			if cmd.Name() != "completion" { // whose subcommands are cobra's
-				visit(sub)
+	}
+}
+
+// "go install" installs no manual.
+func TestHelpFitsATerminalAndPointsToNoFileOfTheManual(t *testing.T) {
+	for _, cmd := range everyCommand(rootCommand(&console{})) {
+		var help strings.Builder
+		cmd.SetOut(&help)
+		cmd.InitDefaultHelpFlag()
+		if err := cmd.Help(); err != nil || !strings.Contains(help.String(), "Usage:") {
+			t.Errorf("%s: %v, after %q", cmd.CommandPath(), err, &help)
+		}
+		for line := range strings.SplitSeq(help.String(), "\n") {
+			if len(line) > 80 || strings.Contains(line, "docs/") || strings.Contains(line, ".md") {
+				t.Errorf("%s: %s", cmd.CommandPath(), line)
 			}
 		}
 	}
-	visit(rootCommand(&console{}))
 }
 
 func TestHelpAndVersionGoToStandardOutput(t *testing.T) {

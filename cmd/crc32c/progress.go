@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"strings"
 	"sync/atomic"
@@ -26,6 +25,7 @@ const (
 // Counting is safe from any goroutine, and costs one atomic add.
 type progress struct {
 	total, done atomic.Int64
+	surveys     atomic.Int32 // under way, and so still adding to total
 	hidden      atomic.Bool
 
 	// The console's lock guards the rest.
@@ -52,31 +52,6 @@ func (p *progress) hide() { p.hidden.Store(true) }
 // expect adds n bytes to the job. Without it the bar shows no time left.
 func (p *progress) expect(n int64) { p.total.Add(n) }
 
-// survey expects the sizes of the jobs. It goes through them in the background, and
-// only for work that lasts long enough to need a bar. Finding the size of a small file
-// takes nearly as long as reading it, so it first counts the jobs, and until it has
-// every size takes those so far as typical.
-func survey[J any](p *progress, jobs iter.Seq[J], size func(J) int64) {
-	if p.hidden.Load() {
-		return
-	}
-	time.AfterFunc(tick/2, func() {
-		var count, seen, sum, expected int64
-		for range jobs {
-			count++
-		}
-		for job := range jobs {
-			seen, sum = seen+1, sum+size(job)
-			if seen%1024 == 0 {
-				guess := int64(float64(sum) * float64(max(count, seen)) / float64(seen))
-				p.expect(guess - expected)
-				expected = guess
-			}
-		}
-		p.expect(sum - expected)
-	})
-}
-
 // add counts n bytes as done.
 func (p *progress) add(n int64) { p.done.Add(n) }
 
@@ -84,15 +59,22 @@ func (p *progress) draw() {
 	if p.hidden.Load() {
 		return
 	}
-	now, oldest := sample{time.Now(), p.done.Load()}, p.samples[0]
+	now := sample{time.Now(), p.done.Load()}
+	oldest := p.samples[0]
 	p.samples = append(p.samples[max(len(p.samples)-rateSamples, 0):], now)
 	elapsed := now.at.Sub(p.start)
 	if now.done == 0 || elapsed < progressDelay {
 		return
 	}
-	rate := float64(now.done-oldest.done) / now.at.Sub(oldest.at).Seconds()
+	state := progressState{
+		done:    now.done,
+		total:   p.total.Load(),
+		growing: p.surveys.Load() > 0,
+		rate:    float64(now.done-oldest.done) / now.at.Sub(oldest.at).Seconds(),
+		elapsed: elapsed,
+	}
 	columns := usableColumns()
-	line := progressLine(now.done, p.total.Load(), rate, elapsed, columns)
+	line := state.line(columns)
 	p.width = min(max(p.width, len(line)), columns)
 	fmt.Fprintf(os.Stderr, "\r%-*s", p.width, line)
 }
@@ -113,27 +95,17 @@ func usableColumns() int {
 	return columns - 1
 }
 
-// progressLine returns the fullest line that fits. rate is in bytes a second.
-func progressLine(done, total int64, rate float64, elapsed time.Duration, columns int) string {
-	speed, clock := binaryUnits(rate)+"/s", "["+elapsed.Round(time.Second).String()+"]"
-	amount := binaryUnits(float64(done))
-	choices := []string{amount + ", " + speed + " " + clock, amount + ", " + speed, amount}
-	if done <= total {
-		if left := float64(total-done) / rate; left < 1000*time.Hour.Seconds() {
-			clock = "[" + (time.Duration(left+1) * time.Second).String() + " left]"
-		}
-		share := float64(done) / float64(total)
-		percent := fmt.Sprintf("%3d%%", int(100*share))
-		long, short := fmt.Sprintf("%s of %s, %s %s", amount, binaryUnits(float64(total)), speed, clock), speed+" "+clock
-		choices = []string{percent + " " + long, percent + " " + short, percent + " " + clock, percent}
+// A progressState is what the bar shows at one moment.
+type progressState struct {
+	done, total int64
+	growing     bool    // total is that of the files found so far
+	rate        float64 // bytes a second
+	elapsed     time.Duration
+}
 
-		// The bar's width depends on the terminal's alone, so that it holds still.
-		if width := min(columns-besideBar, mostBar); width >= leastBar {
-			bar := fmt.Sprintf("%s |%-*s| ", percent, width, strings.Repeat("=", int(share*float64(width))))
-			choices = append([]string{bar + long}, choices...)
-		}
-	}
-	for _, line := range choices {
+// line returns the fullest line that fits.
+func (s progressState) line(columns int) string {
+	for _, line := range s.lines(columns) {
 		if len(line) <= columns {
 			return line
 		}
@@ -141,14 +113,52 @@ func progressLine(done, total int64, rate float64, elapsed time.Duration, column
 	return ""
 }
 
+// lines returns the ways to show s, from the fullest to the shortest.
+func (s progressState) lines(columns int) []string {
+	amount := binaryUnits(float64(s.done))
+	speed := binaryUnits(s.rate) + "/s"
+	clock := "[" + s.elapsed.Round(time.Second).String() + "]"
+	if s.done > s.total { // which is then not known
+		return []string{amount + ", " + speed + " " + clock, amount + ", " + speed, amount}
+	}
+
+	over := ""
+	if s.growing {
+		over = "over "
+	}
+	const mostSeconds = 1000 * 60 * 60
+	if seconds := float64(s.total-s.done) / s.rate; seconds < mostSeconds {
+		left := time.Duration(seconds+1) * time.Second
+		clock = "[" + over + left.String() + " left]"
+	}
+	long := fmt.Sprintf("%s of %s%s, %s %s", amount, over, binaryUnits(float64(s.total)), speed, clock)
+	if s.growing { // a bar would run backwards
+		return []string{long, speed + " " + clock, amount}
+	}
+
+	share := float64(s.done) / float64(s.total)
+	percent := fmt.Sprintf("%3d%%", int(100*share))
+	withoutBar := []string{percent + " " + long, percent + " " + speed + " " + clock, percent + " " + clock, percent}
+	width := min(columns-besideBar, mostBar) // by the terminal's alone, so that the bar holds still
+	if width < leastBar {
+		return withoutBar
+	}
+	filled := strings.Repeat("=", int(share*float64(width)))
+	withBar := fmt.Sprintf("%s |%-*s| %s", percent, width, filled, long)
+	return append([]string{withBar}, withoutBar...)
+}
+
 // binaryUnits returns "512 B" or "1.5 GiB".
 func binaryUnits(bytes float64) string {
 	if bytes < 1000 {
 		return fmt.Sprintf("%.0f B", bytes)
 	}
+	const prefixes = "KMGTPE"
 	unit := 0
-	for bytes /= 1024; bytes >= 1000 && unit < 5; unit++ {
+	bytes /= 1024
+	for bytes >= 1000 && unit < len(prefixes)-1 {
 		bytes /= 1024
+		unit++
 	}
-	return fmt.Sprintf("%.1f %ciB", bytes, "KMGTPE"[unit])
+	return fmt.Sprintf("%.1f %ciB", bytes, prefixes[unit])
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/hex"
 	"errors"
 
 	"github.com/spf13/cobra"
@@ -32,22 +33,47 @@ func addFormatFlags(cmd *cobra.Command, format *runtext.Format) {
 // A runOutput is the flags of a command that writes a run.
 type runOutput struct {
 	sealedOutput
-	filter bool
-	jobs   jobCount
+	filter   bool
+	metadata metadataFlag
+	jobs     jobCount
 }
 
 func (o *runOutput) addFlags(cmd *cobra.Command) {
 	o.sealedOutput.addFlags(cmd)
 	o.jobs.addFlag(cmd)
 	cmd.Flags().BoolVar(&o.filter, "filter", false, "add a filter, which makes lookups of absent keys cheap")
+	cmd.Flags().Var(&o.metadata, "metadata", "store these bytes as the run's metadata")
 }
 
 // runOptions extends the options that an envelope would have.
 func (o *runOutput) runOptions(e envelope.Options) run.Options {
 	return run.Options{
-		Replace: e.Replace, NoIdentity: e.NoIdentity, Access: e.Access,
-		Filter: o.filter, Workers: o.jobs.workers(),
+		Replace:    e.Replace,
+		NoIdentity: e.NoIdentity,
+		Access:     e.Access,
+		Filter:     o.filter,
+		Metadata:   o.metadata.bytes,
+		Workers:    o.jobs.workers(),
 	}
+}
+
+// A metadataFlag is --metadata, which may be given as empty.
+type metadataFlag struct {
+	bytes []byte
+	given bool
+}
+
+func (m *metadataFlag) Type() string { return "HEX" }
+
+func (m *metadataFlag) String() string { return hex.EncodeToString(m.bytes) }
+
+func (m *metadataFlag) Set(text string) error {
+	decoded, err := hex.DecodeString(text)
+	if err != nil {
+		return errors.New("want hex, with two digits for each byte")
+	}
+	*m = metadataFlag{bytes: decoded, given: true}
+	return nil
 }
 
 // openRun returns an error that names the file.

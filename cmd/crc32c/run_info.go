@@ -22,8 +22,14 @@ type runInfo struct {
 
 func describeRun(r *run.Run) *runInfo {
 	info := runInfo{
-		Layout: r.Layout(), Records: r.Len(), ValueBytes: r.ValueBytes(), KeyBytes: r.KeyBytes(), Tombstones: r.Tombstones(),
-		Version: r.Version(), Filter: r.HasFilter(), Metadata: hex.EncodeToString(r.Metadata()),
+		Layout:     r.Layout(),
+		Records:    r.Len(),
+		ValueBytes: r.ValueBytes(),
+		KeyBytes:   r.KeyBytes(),
+		Tombstones: r.Tombstones(),
+		Version:    r.Version(),
+		Filter:     r.HasFilter(),
+		Metadata:   hex.EncodeToString(r.Metadata()),
 	}
 	if width, fixed := r.KeyWidth(); fixed {
 		info.KeyWidth = &width
@@ -33,10 +39,11 @@ func describeRun(r *run.Run) *runInfo {
 
 // print passes each line of the description to field, which leaves out those that are empty.
 func (r *runInfo) print(field func(label, value string)) {
-	keys, filter := plural(r.KeyBytes, "byte", "bytes")+" in all", "no"
+	keys := plural(r.KeyBytes, "byte", "bytes") + " in all"
 	if r.KeyWidth != nil {
 		keys = plural(int64(*r.KeyWidth), "byte", "bytes") + " each"
 	}
+	filter := "no"
 	if r.Filter {
 		filter = "yes"
 	}

@@ -18,37 +18,33 @@ func runDumpCommand(c *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "dump RUN",
 		Short: "Print a run as lines of text",
-		Long:  `Print a run as the lines that build reads, in key order. A tombstone has the value \N.`,
+		Long: `Print a run as the lines that build reads, in key order. A tombstone has the
+value \N. A dump of the whole run also checks its identity, and fails at the end
+if that does not hold.`,
 		Example: `  crc32c run dump users.run > users.txt
   crc32c run dump --keys text --values text --from apple --to banana fruit.run`,
 		Args: operands(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			var ends [2][]byte // nil if open
-			for i, name := range []string{"from", "to"} {
-				if flag := cmd.Flag(name); flag.Changed {
-					var err error
-					if ends[i], err = printer.ParseKey(flag.Value.String()); err != nil {
-						return fmt.Errorf("--%s: %w", name, err)
-					}
-				}
+			keys, err := parseRangeFlags(cmd, printer.Format)
+			if err != nil {
+				return err
 			}
 			r, done, err := openUnmapped(c, args[0])
 			if err != nil {
 				return err
 			}
 			defer done()
-			return fileError(args[0], dumpRun(c, &printer, r, ends[0], ends[1], jobs.workers()))
+			return fileError(args[0], dumpRun(c, &printer, r, keys, jobs.workers()))
 		},
 	}
 	addFormatFlags(cmd, &printer.Format)
+	addRangeFlags(cmd)
 	jobs.addFlag(cmd)
-	cmd.Flags().String("from", "", "start at `KEY`, or at the first key after it")
-	cmd.Flags().String("to", "", "stop before `KEY`")
 	return cmd
 }
 
-// openUnmapped is openRun for one pass over a file. Through a mapping, the parts of a
-// dump would leave most of the file resident.
+// openUnmapped is openRun for one pass over a file. Through a mapping, a dump would
+// leave most of the file resident.
 func openUnmapped(c *console, name string) (r *run.Run, done func(), err error) {
 	if input.Size(name) == 0 { // not a run, and perhaps a pipe that would block
 		r, err = openRun(name)
@@ -65,22 +61,18 @@ func openUnmapped(c *console, name string) (r *run.Run, done func(), err error) 
 	return r, in.Close, err
 }
 
-func dumpRun(c *console, printer *runtext.Printer, r *run.Run, from, to []byte, workers int) (err error) {
-	first, end := int64(0), r.Len()
-	if from != nil {
-		if first, _, err = r.Search(from); err != nil {
-			return err
-		}
-	}
-	if to != nil {
-		if end, _, err = r.Search(to); err != nil {
-			return err
-		}
-	}
-	if size, err := r.SliceBytes(first, max(first, end)); err == nil { // the dump meets any damage in its place
+func dumpRun(c *console, printer *runtext.Printer, r *run.Run, keys keyRange, workers int) error {
+	if size, err := keys.bytesIn(r); err == nil { // the dump meets any damage in its place
 		c.progress.expect(size)
 	}
-	return printer.Dump(c.ctx, r, first, end, workers, c.progress.add)
+	cursor := run.NewCursor(run.Stack{r}, run.CursorOptions{
+		From:          keys.from,
+		To:            keys.to,
+		Tombstones:    true,
+		CheckIdentity: keys.isEverything(), // which takes reading the whole run
+	})
+	defer cursor.Close()
+	return printer.Dump(c.ctx, cursor, workers, c.progress.add)
 }
 
 func runGetCommand(c *console) *cobra.Command {
@@ -132,20 +124,16 @@ type lookup struct {
 // show passes the record of key to found. If there is none, it reports why, and
 // returns nil so that other keys are still looked up.
 func (l *lookup) show(key []byte, found func(*run.Record) error) error {
-	value, ok, err := l.run.Get(l.record.Value[:0], key)
-	if ok {
-		l.record = run.Record{Key: key, Value: value}
-		return found(&l.record)
-	}
-	if err == nil && l.run.Tombstones() > 0 {
-		_, ok, err = l.run.Search(key)
-	}
+	record, ok, err := l.run.Find(l.record.Value[:0], key)
 	switch {
 	case err != nil:
-	case ok:
-		err = fmt.Errorf("the key %s has a tombstone", l.format.ShowKey(key))
+	case !ok:
+		err = fmt.Errorf("no record has the key %s", l.format.QuoteKey(key))
+	case record.Tombstone:
+		err = fmt.Errorf("the key %s has a tombstone", l.format.QuoteKey(key))
 	default:
-		err = fmt.Errorf("no record has the key %s", l.format.ShowKey(key))
+		l.record = record
+		return found(&l.record)
 	}
 	l.console.fail(fileError(l.name, err))
 	return nil

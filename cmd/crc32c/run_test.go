@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/run"
 )
@@ -90,7 +91,7 @@ func TestRunGetLooksUpEveryKeyOnStandardInput(t *testing.T) {
 	sh.buildRun("r", "0a 01\n0b\n0c \\N\n")
 	sh.want(sh.pipe("0B\r\n0a\r\n", "run", "get", "r", "-"), outcome{stdout: "0b\n0a\t01\n"})
 	sh.want(sh.pipe("0c\n0d\n0a", "run", "get", "r", "-"), outcome{
-		"0a\t01\n", "crc32c: r: the key 0c has a tombstone\ncrc32c: r: no record has the key 0d\n", 1,
+		"0a\t01\n", "crc32c: r: the key \"0c\" has a tombstone\ncrc32c: r: no record has the key \"0d\"\n", 1,
 	})
 	sh.want(sh.pipe("0a\n0b 01\n0a", "run", "get", "r", "-"), outcome{
 		"0a\t01\n", "crc32c: standard input: line 2: a list of keys has no values\n", 1,
@@ -133,14 +134,14 @@ func TestRunCommandsNameTheFileAndTheCause(t *testing.T) {
 	sh.ok("seal", "-o", "sealed", "twice")
 	sh.write("damaged", strings.Replace(sh.read("r"), "\x00\x00\x00\x00\x0a", "\x00\x00\x00\x00\x0b", 1))
 
-	sh.fails("twice: line 4: the key "+keyA+" is also on line 1", "run", "build", "-o", "out", "twice")
+	sh.fails(`twice: line 4: the key "`+keyA+`" is also on line 1`, "run", "build", "-o", "out", "twice")
 	sh.fails("twice: line 4: a list of keys has no values", "run", "merge", "-o", "out", "--delete", "twice", "r", "r")
 	sh.fails("crc32c: damaged: damaged envelope", "run", "merge", "-o", "out", "r", "damaged")
 	sh.fails("crc32c: damaged: damaged envelope", "run", "dump", "damaged")
 	sh.fails("crc32c: damaged: damaged envelope", "run", "get", "damaged", keyB)
 	sh.fails("crc32c: twice: not a run", "run", "merge", "-o", "out", "twice", "r")
 	sh.fails("crc32c: sealed: not a run", "run", "dump", "sealed")
-	sh.fails("r: no record has the key "+keyB, "run", "get", "r", keyB)
+	sh.fails(`r: no record has the key "`+keyB+`"`, "run", "get", "r", keyB)
 	sh.fails(`the key "apple" is not hex; --keys text`, "run", "get", "r", "apple")
 	sh.fails(`--to: the key "abc" has an odd number`, "run", "dump", "--to", "abc", "r")
 	sh.fails("want hex or text", "run", "dump", "--keys", "utf8", "r")
@@ -152,7 +153,7 @@ func TestRunCommandsNameTheFileAndTheCause(t *testing.T) {
 }
 
 // The run is of version 1, which has no index to forge. One pair of keys is out of
-// order, within a part of a dump or between two.
+// order, at its start or further in.
 func TestAnUnsortedRunUnderValidChecksumsFails(t *testing.T) {
 	for _, bad := range []int{1, 1024} {
 		sh := newShell(t)
@@ -190,4 +191,81 @@ func TestRunsMadeFromAPrivateFileArePrivate(t *testing.T) {
 	if info.Mode().Perm() != 0o600 {
 		t.Errorf("mode %v", info.Mode())
 	}
+}
+
+func TestRunMergeTakesARangeOfKeys(t *testing.T) {
+	sh := newShell(t)
+	sh.buildRun("old", "a\t01\nb\t01\nd\t01\n", "--keys=text")
+	sh.buildRun("new", "b\t02\nc\t\\N\n", "--keys=text")
+	for flags, want := range map[string]string{
+		"--from=b":        "b\t02\nc\t\\N\nd\t01\n",
+		"--to=c":          "a\t01\nb\t02\n",
+		"--from=b --to=d": "b\t02\nc\t\\N\n",
+		"--from=d --to=b": "",
+		"--to=":           "",
+	} {
+		sh.ok(strings.Fields("run merge -f -o out old new " + flags + " --keys=text")...)
+		sh.prints(want, "run", "dump", "--keys=text", "out")
+	}
+}
+
+func TestRunMergeSaysHowManyKeysToDeleteMatchedNoRecord(t *testing.T) {
+	sh := newShell(t)
+	sh.buildRun("r", "apple\npear\nplum\n", "--keys=text")
+	got := sh.pipe("plu\napple\npear \npear \n", "run", "merge", "-o", "out", "--no-identity", "--keys=text", "--delete=-", "r")
+	sh.want(got, outcome{stderr: `crc32c: 2 keys of --delete matched no record (first: "pear ")` + "\n"})
+	sh.prints("pear\nplum\n", "run", "dump", "--keys=text", "out")
+}
+
+func TestRunMergeErasesNoMetadataUnlessTold(t *testing.T) {
+	sh := newShell(t)
+	w, err := run.Create(sh.path("r"), run.Options{Metadata: []byte{0xc0, 0xff, 0xee}})
+	sh.must(err)
+	_, err = w.Seal()
+	sh.must(err)
+	before := sh.read("r")
+	sh.fails("r: has metadata, which this would erase; pass --metadata HEX", "run", "merge", "-f", "-o", "r", "./r")
+	sh.fails("want hex", "run", "merge", "-f", "-o", "r", "--metadata", "xy", "r")
+	if sh.read("r") != before {
+		t.Fatal("the run was replaced")
+	}
+
+	sh.ok("run", "merge", "-o", "merged", "--metadata", "C0FFEE", "r")
+	sh.buildRun("built", "", "--metadata", "c0ffee")
+	if sh.read("merged") != before || sh.read("built") != before {
+		t.Error("the metadata was not stored")
+	}
+	if runtime.GOOS != "windows" { // which replaces no file that is in use
+		sh.ok("run", "merge", "-f", "-o", "r", "--metadata", "", "r")
+		if got := sh.ok("info", "--json", "r"); !strings.Contains(got, `"filter":false,"metadata":""`) {
+			t.Errorf("got %s", got)
+		}
+	}
+}
+
+func TestRunBuildFromAnEmptyPipeReplacesNothing(t *testing.T) {
+	sh := newShell(t)
+	sh.buildRun("r", keyA)
+	for _, text := range []string{"", "# the dump starts here\n"} {
+		if got := sh.pipe(text, "run", "build", "-f", "-o", "r"); got.status != 1 || !strings.Contains(got.stderr, "not replaced") {
+			t.Errorf("%q: %+v", text, got)
+		}
+		sh.prints(keyA+"\n", "run", "dump", "r")
+	}
+	sh.buildRun("r", "", "--force") // an empty file is meant
+	sh.prints("", "run", "dump", "r")
+}
+
+// Values that end in their own CRC32C all have the same one. So the CRC of a block
+// still holds when one such value is copied over another.
+func TestAWholeRunDumpChecksTheIdentity(t *testing.T) {
+	sh := newShell(t)
+	page := func(text string) string {
+		return string(binary.LittleEndian.AppendUint32([]byte(text), crc32c.Checksum([]byte(text))))
+	}
+	first, second := page("the first page"), page("the other page")
+	sh.buildRun("r", fmt.Sprintf("01 %x\n02 %x\n", first, second))
+	sh.write("r", strings.Replace(sh.read("r"), second, first, 1))
+	sh.prints(fmt.Sprintf("%x\n", first), "run", "get", "r", "02") // no CRC can tell
+	sh.fails("identity", "run", "dump", "r")
 }

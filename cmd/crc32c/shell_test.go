@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -13,10 +14,14 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 )
 
 // emulator goes before the binary, when that is built for another CPU.
 var emulator = strings.Fields(os.Getenv("CRC32C_TEST_EXEC"))
+
+// hangLimit is when a process that hangs is killed, so that only its test fails.
+const hangLimit = 4 * time.Minute
 
 var binaryDir string
 
@@ -115,7 +120,9 @@ func (sh *shell) program(name string, args ...string) *exec.Cmd {
 	if _, err := exec.LookPath(name); err != nil {
 		sh.t.Skip(err)
 	}
-	cmd := exec.CommandContext(sh.t.Context(), name, args...)
+	ctx, cancel := context.WithTimeout(sh.t.Context(), hangLimit)
+	sh.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Dir = sh.dir
 	cmd.Env = append(cmd.Environ(), sh.env...)
 	return cmd

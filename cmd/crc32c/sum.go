@@ -8,147 +8,11 @@ import (
 	"os"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/crc"
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/filesum"
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/input"
-	"github.com/crc32c/crc32c/cmd/crc32c/internal/sumlist"
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/walk"
 )
-
-// A summer is the flags of "crc32c sum".
-type summer struct {
-	*console
-	tree            walk.Tree
-	options         filesum.Options
-	method          filesum.Method
-	style           sumlist.Style
-	recursive, json bool
-
-	// These are for checking.
-	parser                sumlist.Parser
-	verbosity             verbosity
-	strict, ignoreMissing bool
-}
-
-func sumCommand(c *console) *cobra.Command {
-	s := summer{console: c, options: filesum.Options{Length: filesum.ToEnd}}
-	cmd := &cobra.Command{
-		Use:   "sum [FILE...]",
-		Short: "Print or check the checksums of files",
-		Long: `Print or check the checksums of files, as sha256sum does.
-With no FILE, or for -, read standard input. A SIZE is bytes, KiB, MiB, GiB or TiB.`,
-		Example: `  crc32c sum disk.img
-  crc32c sum -r -C photos > photos.crc32c
-  crc32c sum -c -r --quiet -C copy photos.crc32c  # changed, missing and unlisted files
-  crc32c sum --base64 upload.tar                  # as GCS shows it
-  crc32c sum --base64 -a crc64nvme upload.tar     # as S3 does, after the AWS CLI
-  crc32c sum --part-size 8MiB upload.tar          # S3's composite checksum
-  crc32c sum --expect XF5+4A==-3 download.tar`,
-	}
-	var jobs jobCount
-	flags := cmd.Flags()
-	flags.SortFlags = false
-	addAlgorithmFlag(cmd, &s.method.Algorithm)
-	check := flags.BoolP("check", "c", false, "check the files named in the lists FILE...")
-	expect := flags.String("expect", "", "check one file against `VALUE`: hex, base64, decimal or composite")
-	flags.BoolVarP(&s.recursive, "recursive", "r", false, "sum the files under each folder; with -c, fail for any that is not listed")
-	flags.StringVarP(&s.tree.Dir, "directory", "C", "", "look for files in `DIR` (but not for lists)")
-	flags.StringArrayVar(&s.tree.Exclude, "exclude", nil, "leave files and folders that match `GLOB` out of -r")
-	jobs.addFlag(cmd)
-	flags.Var((*byteCount)(&s.options.Offset), "offset", "start this far into each file")
-	flags.Var((*byteCount)(&s.options.Length), "length", "sum exactly this many bytes (default: to the end)")
-	flags.Var((*byteCount)(&s.method.PartSize), "part-size", "give S3's composite checksum for parts of this size")
-	flags.BoolVar(&s.style.Base64, "base64", false, "print base64 rather than hex")
-	flags.BoolVar(&s.json, "json", false, "print one JSON object per file")
-	flags.BoolVar(&s.style.Tag, "tag", false, "print \"CRC32C (name) = value\"")
-	flags.BoolVarP(&s.style.Zero, "zero", "z", false, "end a list's lines with NUL, and do not escape names")
-	addChoice(cmd, &s.style.Binary, true, "binary", "b", "put * before each name (files are always read as they are)")
-	addChoice(cmd, &s.style.Binary, false, "text", "t", "put a space before each name (the default)")
-	addChoice(cmd, &s.verbosity, failuresOnly, "quiet", "", "checking: print no line for an intact file")
-	addChoice(cmd, &s.verbosity, statusOnly, "status", "", "checking: answer by the exit status alone")
-	addChoice(cmd, &s.verbosity, everyWarning, "warn", "w", "checking: report every malformed line")
-	flags.BoolVar(&s.ignoreMissing, "ignore-missing", false, "checking: pass over files that do not exist")
-	flags.BoolVar(&s.strict, "strict", true, "checking: fail on a malformed line")
-
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if err := refuseIdleFlags(cmd, *check, s.recursive); err != nil {
-			return usageError(cmd, err)
-		}
-		if err := s.checkFlagValues(flags.Changed); err != nil {
-			return err
-		}
-		s.options.Workers = jobs.workers()
-		s.parser = sumlist.Parser{Algorithm: s.method.Algorithm, Chosen: flags.Changed("algorithm"), Zero: s.style.Zero}
-		if s.verbosity == statusOnly {
-			s.progress.hide()
-		}
-		if len(args) == 0 && s.recursive && !*check {
-			args = []string{"."}
-		} else if len(args) == 0 {
-			args = []string{input.Stdin}
-		}
-		switch {
-		case *check:
-			return s.checkLists(args)
-		case flags.Changed("expect"):
-			return s.checkOne(args, *expect)
-		}
-		return s.sumAll(args)
-	}
-	return cmd
-}
-
-// refuseIdleFlags refuses flags that would have no effect, as their user expects one.
-func refuseIdleFlags(cmd *cobra.Command, check, recursive bool) error {
-	given := cmd.Flags().Changed
-	for _, clash := range [][]string{
-		{"check", "expect", "tag", "binary", "text"},
-		{"expect", "recursive", "tag", "zero", "binary", "text"},
-		{"json", "tag", "status"},
-	} {
-		for _, other := range clash[1:] {
-			if given(clash[0]) && given(other) {
-				return fmt.Errorf("--%s does not go with --%s", other, clash[0])
-			}
-		}
-	}
-	for _, name := range []string{"quiet", "status", "ignore-missing", "warn", "strict"} {
-		if given(name) && !check && !given("expect") {
-			return fmt.Errorf("--%s needs --check or --expect", name)
-		}
-	}
-	switch {
-	case given("json") && given("zero") && !check:
-		return errors.New("--zero does not go with --json")
-	case given("exclude") && !recursive:
-		return errors.New("--exclude needs --recursive")
-	}
-	return nil
-}
-
-func (s *summer) checkFlagValues(given func(flag string) bool) error {
-	if given("part-size") && s.method.PartSize == 0 {
-		return errors.New("--part-size must be at least 1 byte")
-	}
-	for _, pattern := range s.tree.Exclude {
-		if err := walk.CheckPattern(pattern); err != nil {
-			return fmt.Errorf("--exclude %w", err)
-		}
-	}
-	if !given("directory") { // it may be empty, as from a script's unset variable
-		return nil
-	}
-	info, err := os.Stat(s.tree.Dir)
-	if err == nil && !info.IsDir() {
-		err = syscall.ENOTDIR
-	}
-	if err != nil {
-		return fmt.Errorf("-C %s: %w", display(s.tree.Dir), cause(err))
-	}
-	return nil
-}
 
 // A fileJob is the work on one file, which [inOrder] can do beside that on others.
 type fileJob interface {
@@ -158,17 +22,19 @@ type fileJob interface {
 
 // inOrder does the jobs in parallel, and reports them in order.
 func inOrder[J fileJob](s *summer, jobs iter.Seq[J], report func(J)) error {
-	return input.Each(s.ctx, s.options.Workers, jobs, func(j J) J {
+	work := func(j J) J {
 		if !j.readsStdin() {
 			j.do()
 		}
 		return j
-	}, func(j J) {
+	}
+	finish := func(j J) {
 		if j.readsStdin() { // in its turn, as it may be named twice
 			j.do()
 		}
 		report(j)
-	})
+	}
+	return input.Each(s.ctx, s.options.Workers, jobs, work, finish)
 }
 
 func (s *summer) bytesIn(name string) int64 { return s.options.Within(input.Size(s.tree.Path(name))) }
@@ -179,10 +45,11 @@ var errOwnOutput = errors.New("the command's own output")
 // A sumJob is one file, on its way from a name to a checksum or an error.
 type sumJob struct {
 	*summer
-	name string
-	skip fs.FileInfo // a file not to read, if any
-	sum  filesum.Sum
-	err  error
+	name   string
+	inTree bool        // -r found it
+	skip   fs.FileInfo // a file not to read, if any
+	sum    filesum.Sum
+	err    error
 }
 
 func (j *sumJob) readsStdin() bool { return j.name == input.Stdin }
@@ -218,22 +85,47 @@ func (s *summer) sumAll(args []string) error {
 	return inOrder(s, jobs, func(j *sumJob) {
 		switch {
 		case errors.Is(j.err, errOwnOutput):
-		case errors.Is(j.err, walk.ErrFolderLink):
-			s.warn("%v", fileError(j.name, j.err))
+		case walk.IsNote(j.err):
+			s.note(j.name, j.err)
+		case j.err != nil && j.inTree:
+			s.failInTree(j.name, j.err)
 		case j.err != nil:
 			s.fail(fileError(j.name, j.err))
-		case s.json:
-			s.printJSON(struct {
-				jsonPath
-				*jsonSum
-			}{newJSONPath(j.name), newJSONSum(j.sum, s.options.Offset)})
-		case s.terminal: // where a name could do harm; a list needs its very bytes
-			line := s.style.Line(j.name, j.sum.Value)
-			s.print(printable(line[:len(line)-1]) + line[len(line)-1:])
 		default:
-			s.print(s.style.Line(j.name, j.sum.Value))
+			s.printSum(j.name, j.sum)
 		}
 	})
+}
+
+func (s *summer) printSum(name string, sum filesum.Sum) {
+	if s.json {
+		s.printJSON(struct {
+			jsonPath
+			*jsonSum
+		}{newJSONPath(name), newJSONSum(sum, s.options.Offset)})
+		return
+	}
+	line := s.style.Line(name, sum.Value)
+	if s.terminal { // where a name could do harm; a list needs its very bytes
+		ending := len(line) - 1
+		line = printable(line[:ending]) + line[ending:]
+	}
+	s.print(line)
+}
+
+// note says why -r passed over a link. That is no failure.
+func (s *summer) note(name string, why error) {
+	if s.verbosity != failuresOnly && s.verbosity != statusOnly {
+		s.warn("%v", fileError(name, why))
+	}
+}
+
+// failInTree fails for a name that -r found.
+func (s *summer) failInTree(name string, err error) {
+	if s.tree.IsLink(name) {
+		err = withHint(err, "it is a link, which --skip-links leaves out")
+	}
+	s.fail(fileError(name, err))
 }
 
 // files yields the named files, and with -r those under the named folders.
@@ -248,7 +140,7 @@ func (s *summer) files(args []string) iter.Seq[*sumJob] {
 				continue
 			}
 			for name, err := range s.tree.Files(arg) {
-				if !yield(&sumJob{summer: s, name: name, skip: stdout, err: err}) {
+				if !yield(&sumJob{summer: s, name: name, inTree: true, skip: stdout, err: err}) {
 					return
 				}
 			}
@@ -271,5 +163,14 @@ type jsonSum struct {
 func newJSONSum(sum filesum.Sum, offset int64) *jsonSum {
 	var hex [crc.Count]string
 	hex[sum.Algorithm] = sum.Hex()
-	return &jsonSum{hex[crc.CRC32C], hex[crc.CRC32], hex[crc.CRC64NVME], sum.Base64(), offset, sum.Size, sum.Parts, sum.PartSize}
+	return &jsonSum{
+		CRC32C:    hex[crc.CRC32C],
+		CRC32:     hex[crc.CRC32],
+		CRC64NVME: hex[crc.CRC64NVME],
+		Base64:    sum.Base64(),
+		Offset:    offset,
+		Size:      sum.Size,
+		Parts:     sum.Parts,
+		PartSize:  sum.PartSize,
+	}
 }

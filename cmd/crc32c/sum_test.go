@@ -155,8 +155,6 @@ func TestRecursiveSumTakesOnlyFiles(t *testing.T) {
 	sh.write("-", digits)
 	sh.want(sh.script("mkfifo fifo; ln -s ./- link; ln -s . loop; crc32c sum -r > list; cat list"),
 		outcome{stdout: "e3069283  ./-\ne3069283  ./link\n", stderr: "crc32c: ./loop: link to a folder, not followed\n"})
-	sh.want(sh.script("rm loop; ln -s nowhere broken; crc32c sum -r > list"),
-		outcome{"", "crc32c: ./broken: no such file or directory\n", 1})
 }
 
 func TestSumRefusesFlagsThatMakeNoSense(t *testing.T) {
@@ -167,6 +165,7 @@ func TestSumRefusesFlagsThatMakeNoSense(t *testing.T) {
 		"--offset -1":           "want a whole number of bytes",
 		"-j 0":                  "from 1 to 1024",
 		"--quiet":               "--quiet needs --check",
+		"--skip-links":          "--skip-links needs --recursive",
 		"-c --tag":              "--tag does not go with --check",
 		"--json -z":             "--zero does not go with --json",
 		"--expect e306928":      `"e306928" is not a CRC32C`,

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"os"
 	"strings"
 	"testing"
 )
@@ -72,7 +73,7 @@ func TestALinkOutOfTheTreeFailsUnlessItIsListedOrExcluded(t *testing.T) {
 func TestALinkToAFolderIsSearchedOnlyIfAListGoesThroughIt(t *testing.T) {
 	sh := newTree(t)
 	const check = "crc32c sum -c -r --quiet -C top list"
-	sh.want(sh.script("ln -s d top/link; "+check), outcome{stderr: "crc32c: ./link: link to a folder, not followed\n"})
+	sh.want(sh.script("ln -s d top/link; "+check), outcome{})
 	sh.want(sh.script("echo 'e3069283  ./link/b' >> list; "+check), outcome{"./link/e/c: NOT LISTED\n", "crc32c: WARNING: 1 file is NOT listed\n", 1})
 }
 
@@ -115,5 +116,81 @@ func TestAFolderThatIsNotThereIsRefused(t *testing.T) {
 	sh := newTree(t)
 	for _, dir := range []string{"nowhere", "list", ""} {
 		sh.fails("crc32c: -C ", "sum", "-c", "-C", dir, "list")
+	}
+}
+
+func TestAListedFileThatHasBecomeALinkToTheListFails(t *testing.T) {
+	for _, link := range []string{"ln -sf ../sums d/b", "ln -f sums d/b"} {
+		for _, check := range []string{"crc32c sum -c -r --quiet sums", "crc32c sum -c --quiet sums", "crc32c sum -c -r --quiet < sums"} {
+			sh := newTree(t)
+			got := sh.script("cd top; crc32c sum -r > sums; " + link + "; " + check)
+			if got.stdout != "./d/b: FAILED\n" || got.status != 1 {
+				t.Errorf("%s; %s: %+v", link, check, got)
+			}
+		}
+	}
+}
+
+func TestAListedFileThatHasBecomeAPipeOrADeviceFailsAtOnce(t *testing.T) {
+	sh := newTree(t)
+	sh.want(sh.script("cd top; rm a d/b; mkfifo a; ln -s /dev/zero d/b"), outcome{})
+	sh.want(sh.run("sum", "-c", "-r", "--quiet", "-C", "top", "list"), outcome{
+		"./a: FAILED open or read\n./d/b: FAILED open or read\n",
+		"crc32c: ./a: not a regular file\ncrc32c: ./d/b: not a regular file\ncrc32c: WARNING: 2 listed files could not be read\n",
+		1,
+	})
+}
+
+func TestLinksThatLeadToNoFileAreNotes(t *testing.T) {
+	sh := newTree(t)
+	sh.want(sh.script("cd top; ln -s gone broken; ln -s d folder; ln -s loop loop; ln -s a/x through"), outcome{})
+	const notes = `crc32c: ./broken: link that leads nowhere
+crc32c: ./folder: link to a folder, not followed
+crc32c: ./loop: link that leads nowhere
+crc32c: ./through: link that leads nowhere
+`
+	list := sh.read("list")
+	const passed = "./a: OK\n./d/b: OK\n./d/e/c: OK\n"
+	for flags, want := range map[string]outcome{
+		"":                     {list, notes, 0},
+		"--quiet":              {stdout: list},
+		"--skip-links":         {stdout: list},
+		"-c list":              {passed, notes, 0},
+		"-c list --skip-links": {stdout: passed},
+		"-c list --quiet":      {},
+		"-c list --status":     {},
+	} {
+		sh.want(sh.run(strings.Fields("sum -r -C top "+flags)...), want)
+	}
+}
+
+func TestAListedLinkThatLeadsNowhereFails(t *testing.T) {
+	sh := newTree(t)
+	sh.want(sh.script("ln -sf gone top/a"), outcome{})
+	for _, flags := range []string{"", "--skip-links"} {
+		sh.want(sh.run(strings.Fields("sum -c -r --quiet -C top list "+flags)...), outcome{
+			"./a: FAILED open or read\n",
+			"crc32c: ./a: no such file or directory (it is a link that leads nowhere)\ncrc32c: WARNING: 1 listed file could not be read\n",
+			1,
+		})
+	}
+}
+
+func TestAFailureForALinkNamesTheFlagThatLeavesItOut(t *testing.T) {
+	for target, commands := range map[string][]string{
+		"a":                      {"sum -c list"},        // a file
+		"..":                     {"sum -c list"},        // a folder outside the tree
+		strings.Repeat("x", 300): {"sum", "sum -c list"}, // which cannot be looked up
+	} {
+		sh := newTree(t)
+		sh.needUnix()
+		sh.must(os.Symlink(target, sh.path("top/link")))
+		for _, command := range commands {
+			args := strings.Fields(command + " -r --quiet -C top")
+			sh.fails("--skip-links", args...)
+			if got := sh.ok(append(args, "--skip-links")...); strings.Contains(got, "link") {
+				t.Errorf("%s printed %q", command, got)
+			}
+		}
 	}
 }

@@ -1,15 +1,14 @@
 // Package check holds files to what a list says of them.
 //
 // [Checker.Check] judges one line. It finds the file, computes in one reading every
-// checksum that the line's value could stand for, and passes the file if one matches.
-// If none does, it looks for a near miss to explain (nearmiss.go). [Listed] finds the
-// files that no line names (listed.go).
+// checksum that the line's value could stand for (methods.go), and passes the file if
+// one matches. If none does, it looks for a near miss to explain (nearmiss.go).
+// [Listed] finds the files that no line names (listed.go).
 package check
 
 import (
 	"context"
 	"errors"
-	"io/fs"
 	"slices"
 	"syscall"
 
@@ -20,6 +19,9 @@ import (
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/walk"
 )
 
+// ErrNoCRC is for a file that a list names without a checksum.
+var ErrNoCRC = errors.New("the list has no CRC for this name")
+
 // A Checker judges lines. It is safe for concurrent use.
 type Checker struct {
 	Tree     walk.Tree
@@ -27,14 +29,20 @@ type Checker struct {
 	PartSize int64 // of composite values; 0 for those that AWS's clients choose
 	Progress func(n int64)
 
+	// RegularOnly fails a pipe or a device at once, where reading it might never end.
+	RegularOnly bool
+
 	// Explain asks for near misses, which can take a second reading of a file that failed.
 	Explain bool
+
+	// ListFolder, if set, is where the list lies. A file that is found only there is a near miss.
+	ListFolder string
 }
 
 // A Verdict is the outcome of one line.
 type Verdict struct {
 	sumlist.Claim       // the way of reading the line that was checked
-	Err           error // why the file could not be read
+	Err           error // why the file could not be checked
 
 	OK       bool
 	Want     crc.Value   // the way of reading the value that matched, or else the likeliest
@@ -43,51 +51,107 @@ type Verdict struct {
 }
 
 // Missing reports whether there is no such file.
-func (v *Verdict) Missing() bool { return errors.Is(v.Err, fs.ErrNotExist) }
+func (v *Verdict) Missing() bool { return input.IsMissing(v.Err) }
+
+// NotFound is like Missing, but also true of a name that the system cannot look up.
+// Either suggests that the line was meant in another way.
+func (v *Verdict) NotFound() bool {
+	return v.Missing() || errors.Is(v.Err, syscall.ENAMETOOLONG) || errors.Is(v.Err, syscall.ENOTDIR)
+}
 
 // Check judges the first of a line's claims whose file exists. There must be a claim.
 func (c *Checker) Check(ctx context.Context, claims []sumlist.Claim) *Verdict {
 	first := c.check(ctx, claims[0])
-	if first.Missing() || errors.Is(first.Err, syscall.ENAMETOOLONG) {
-		for _, claim := range claims[1:] {
-			if v := c.check(ctx, claim); !v.Missing() {
-				return v
-			}
-		}
-		first.NearMiss = c.nearName(first.Name)
+	if first.Err == nil || !first.NotFound() {
+		return first
 	}
+	for _, claim := range claims[1:] {
+		if v := c.check(ctx, claim); !v.NotFound() {
+			return v
+		}
+	}
+	first.NearMiss = c.nearName(claims)
 	return first
 }
 
 func (c *Checker) check(ctx context.Context, claim sumlist.Claim) *Verdict {
-	v := &Verdict{Claim: claim, Want: claim.Values[0]}
+	v := &Verdict{Claim: claim}
+	if len(claim.Values) == 0 {
+		if _, v.Err = input.Stat(c.Tree.Path(claim.Name)); v.Err == nil {
+			v.Err = ErrNoCRC
+		}
+		return v
+	}
+	v.Want = claim.Values[0]
 	if v.Offset == 0 {
 		v.Offset = c.Options.Offset
 	}
-	sums, complete, err := c.read(ctx, v, false)
-	if v.Err = err; err != nil {
+	file, err := c.open(ctx, v.Name, c.Progress)
+	if err != nil {
+		v.Err = err
 		return v
 	}
-	for _, want := range claim.Values {
-		if i := slices.IndexFunc(sums, func(got filesum.Sum) bool { return matches(got, want) }); i >= 0 {
-			v.Want, v.Got, v.OK = want, sums[i], claim.Size == nil || *claim.Size == sums[i].Size
-			break
-		}
-	}
-	if v.OK {
+	// A near miss needs the other algorithms too. They take a second reading, unless there can be none.
+	readOnce := v.Name == input.Stdin || file.Size() == 0
+	sums, err := c.read(ctx, file, v, c.Explain && readOnce)
+	if err != nil {
+		v.Err = err
 		return v
 	}
-	v.Got = sums[0]
-	if i := slices.IndexFunc(sums, func(got filesum.Sum) bool { return got.Parts == v.Want.Parts }); i >= 0 {
-		v.Got = sums[i]
+	v.compare(sums)
+	if v.OK || !c.Explain {
+		return v
 	}
-	if c.Explain {
-		if v.NearMiss = nearMiss(v, sums); v.NearMiss == "" && !complete {
-			sums, _, _ = c.read(ctx, v, true) // the verdict stands, whatever this finds
-			v.NearMiss = nearMiss(v, sums)
-		}
+	v.NearMiss = nearMiss(v, sums)
+	if v.NearMiss == "" && !readOnce && fitsIn32Bits(v.Want) {
+		v.NearMiss = c.nearMissOfOtherAlgorithms(ctx, v)
+	}
+	if v.NearMiss == "" && v.Cksum {
+		v.NearMiss = "a line from cksum can match only if it was made with 'cksum -a crc32b'"
 	}
 	return v
+}
+
+// nearMissOfOtherAlgorithms reads the file again. The verdict stands, whatever that finds.
+func (c *Checker) nearMissOfOtherAlgorithms(ctx context.Context, v *Verdict) string {
+	file, err := c.open(ctx, v.Name, nil)
+	if err != nil {
+		return ""
+	}
+	sums, _ := c.read(ctx, file, v, true)
+	return nearMiss(v, sums)
+}
+
+func (c *Checker) open(ctx context.Context, name string, progress func(n int64)) (*input.File, error) {
+	if c.RegularOnly && name != input.Stdin {
+		return input.OpenRegular(ctx, c.Tree.Path(name), progress)
+	}
+	return input.Open(ctx, c.Tree.Path(name), progress)
+}
+
+// read returns each checksum of the file that v's claim could stand for, and closes the file.
+func (c *Checker) read(ctx context.Context, file *input.File, v *Verdict, otherAlgorithms bool) ([]filesum.Sum, error) {
+	defer file.Close()
+	options := c.Options
+	options.Offset = v.Offset
+	size := max(options.Within(file.Size()), options.Length)
+	methods := methodsFor(v.Values, c.partSizes(v.Claim, size), otherAlgorithms)
+	return filesum.Read(ctx, file, options, methods...)
+}
+
+// compare sets OK, Want and Got from the file's checksums.
+func (v *Verdict) compare(sums []filesum.Sum) {
+	for _, want := range v.Values {
+		i := slices.IndexFunc(sums, func(got filesum.Sum) bool { return matches(got, want) })
+		if i >= 0 {
+			v.Want = want
+			v.Got = sums[i]
+			v.OK = v.Size == nil || *v.Size == v.Got.Size
+			return
+		}
+	}
+	sameParts := slices.IndexFunc(sums, func(got filesum.Sum) bool { return got.Parts == v.Want.Parts })
+	v.Got = sums[max(sameParts, 0)]
 }
 
 // matches reports whether got is the value want.
@@ -96,68 +160,9 @@ func (c *Checker) check(ctx context.Context, claim sumlist.Claim) *Verdict {
 // without it may be composite. An empty file's may not: it is also the checksum of
 // a few zero bytes, which would then pass when they have been lost.
 func matches(got filesum.Sum, want crc.Value) bool {
-	return got.Algorithm == want.Algorithm && got.CRC == want.CRC && (got.Parts == want.Parts || want.Parts == 0 && got.Size > 0)
-}
-
-// read returns each checksum of the file that its claim could stand for. For a near
-// miss it adds the other 32-bit algorithms: on the second reading of a file, or on
-// the first if there can be no second. Then the result is complete.
-func (c *Checker) read(ctx context.Context, v *Verdict, second bool) (_ []filesum.Sum, complete bool, _ error) {
-	progress := c.Progress
-	if second {
-		progress = nil
+	if got.Algorithm != want.Algorithm || got.CRC != want.CRC {
+		return false
 	}
-	f, err := input.Open(ctx, c.Tree.Path(v.Name), progress)
-	if err != nil {
-		return nil, false, err
-	}
-	defer f.Close()
-	o := c.Options
-	o.Offset = v.Offset
-
-	partSizes := []int64{v.PartSize}
-	if v.PartSize == 0 {
-		if partSizes[0] = c.PartSize; c.PartSize == 0 {
-			partSizes = awsPartSizes(max(o.Within(f.Size()), o.Length))
-		}
-	}
-	methods := make([]filesum.Method, 0, 2)
-	add := func(algorithm crc.Algorithm, partSize int64) {
-		if m := (filesum.Method{Algorithm: algorithm, PartSize: partSize}); !slices.Contains(methods, m) {
-			methods = append(methods, m)
-		}
-	}
-	addAll := func(algorithm crc.Algorithm) {
-		for _, size := range partSizes {
-			add(algorithm, size)
-		}
-		add(algorithm, 0)
-	}
-	for _, want := range v.Values {
-		addAll(want.Algorithm)
-	}
-	narrow := v.Want.CRC>>32 == 0
-	if narrow && c.Explain && (second || v.Name == input.Stdin || f.Size() == 0) {
-		addAll(crc.CRC32C)
-		addAll(crc.CRC32)
-		complete = true
-	}
-	sums, err := filesum.Read(ctx, f, o, methods...)
-	return sums, complete || !narrow, err
-}
-
-// awsPartSizes returns the part sizes that AWS's clients choose for an upload: 8 MiB,
-// unless that makes over 10,000 parts. Then the CLI's own client doubles it until it
-// does not, and the CRT client takes the least size that does not.
-func awsPartSizes(size int64) []int64 {
-	const usual, mostParts = 8 << 20, 10_000
-	least := (size-1)/mostParts + 1
-	if least <= usual {
-		return []int64{usual}
-	}
-	doubled := int64(usual)
-	for doubled < least {
-		doubled *= 2
-	}
-	return []int64{doubled, least}
+	partsLeftOff := want.Parts == 0 && got.Size > 0
+	return got.Parts == want.Parts || partsLeftOff
 }

@@ -18,7 +18,8 @@ func TestAWSPartSizesKeepTo10000Parts(t *testing.T) {
 		0:                {8 << 20},
 		10_000 * 8 << 20: {8 << 20},
 		10_000*8<<20 + 1: {16 << 20, 8<<20 + 1},
-		5 << 40:          {1 << 30, 549755814},
+		5 << 40:          {1 << 30, 528 << 20, 549755814},
+		200 << 30:        {32 << 20, 24 << 20, 21474837}, // the second makes 8,534 parts
 	} {
 		if got := awsPartSizes(size); !slices.Equal(got, want) {
 			t.Errorf("%d bytes: got %d, want %d", size, got, want)

@@ -35,7 +35,12 @@ type digest [2]uint64
 // NewListed returns an empty set for the files under the tree's folder.
 func NewListed(tree walk.Tree) (*Listed, error) {
 	root, err := resolve(tree.Path("."))
-	l := &Listed{tree: tree, root: root, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, names: map[digest]struct{}{}}
+	l := &Listed{
+		tree:  tree,
+		root:  root,
+		seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()},
+		names: map[digest]struct{}{},
+	}
 	l.tree.Follow = func(link string) bool { return l.has(filepath.Clean(link) + separator) }
 	return l, err
 }
@@ -69,27 +74,27 @@ func (l *Listed) Add(name string) {
 	l.dotted = strings.HasPrefix(name, "./")
 	dir, base := filepath.Split(name)
 	if dir != l.lastDir {
-		l.lastDir, l.lastKey = dir, l.folderKey(dir)
-		for above := l.lastKey; above != "" && !l.has(above); {
-			l.names[l.digest(above)] = struct{}{}
-			above, _ = filepath.Split(strings.TrimSuffix(above, separator))
-		}
+		l.lastDir = dir
+		l.lastKey = l.folderKey(dir)
+		l.addFolder(l.lastKey)
 	}
 	l.names[l.digest(l.lastKey+base)] = struct{}{}
+}
+
+// addFolder records a folder, and those above it.
+func (l *Listed) addFolder(key string) {
+	for key != "" && !l.has(key) {
+		l.names[l.digest(key)] = struct{}{}
+		key, _ = filepath.Split(strings.TrimSuffix(key, separator))
+	}
 }
 
 // folderKey returns a folder's name as a walk of the tree would reach it: clean,
 // relative, and with a separator at its end, or "" for the tree's own.
 func (l *Listed) folderKey(dir string) string {
-	// Only the file system knows where these lead.
-	if filepath.IsAbs(dir) || slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "..") {
-		resolved, err := resolve(l.tree.Path(dir))
-		if err == nil {
-			resolved, err = filepath.Rel(l.root, resolved)
-		}
-		if dir = resolved; err != nil {
-			dir = ".." // not in the tree
-		}
+	goesUp := slices.Contains(strings.Split(filepath.ToSlash(dir), "/"), "..")
+	if goesUp || filepath.IsAbs(dir) { // only the file system knows where these lead
+		dir = l.belowRoot(dir)
 	}
 	if dir = filepath.Clean(dir); dir == "." {
 		return ""
@@ -97,19 +102,25 @@ func (l *Listed) folderKey(dir string) string {
 	return dir + separator
 }
 
-// Excuse records a file that need not be listed.
-func (l *Listed) Excuse(info fs.FileInfo) { l.own = append(l.own, info) }
-
-var errUncheckedLink = errors.New("no list names a file behind this link to a folder: list its files, or leave it out with --exclude")
-
-// leadsWithin reports whether a link's folder is in the tree, and so is searched under its own name.
-func (l *Listed) leadsWithin(link string) bool {
-	dir, err := resolve(l.tree.Path(link))
+// belowRoot returns where a folder really is, relative to the tree's own. For one that
+// is not in the tree, that starts with "..".
+func (l *Listed) belowRoot(dir string) string {
+	dir, err := resolve(l.tree.Path(dir))
 	if err == nil {
 		dir, err = filepath.Rel(l.root, dir)
 	}
-	return err == nil && filepath.IsLocal(dir)
+	if err != nil {
+		return ".."
+	}
+	return dir
 }
+
+// Excuse records a file that need not be listed.
+func (l *Listed) Excuse(info fs.FileInfo) { l.own = append(l.own, info) }
+
+// ErrUncheckedLink is for a link to a folder outside the tree, whose files no list names.
+var ErrUncheckedLink = errors.New("no list names a file behind this link to a folder: " +
+	"list its files, or leave it out with --skip-links or --exclude")
 
 // Unlisted yields the tree's files that were neither added nor excused, and with an
 // error the names that could not be examined. It goes into a link to a folder only
@@ -118,12 +129,16 @@ func (l *Listed) Unlisted() iter.Seq2[string, error] {
 	return func(yield func(string, error) bool) {
 		for name, err := range l.tree.Files(".") {
 			key := strings.TrimPrefix(name, "./")
-			// A listed link that leads nowhere has had its failure.
-			if (err == nil || errors.Is(err, fs.ErrNotExist)) && l.has(filepath.FromSlash(key)) || err == nil && l.excused(name) {
+			listed := l.has(filepath.FromSlash(key))
+			switch {
+			case err == nil:
+				if listed || l.excused(name) {
+					continue
+				}
+			case walk.IsNote(err) && listed: // it was a file once, and has had its failure
 				continue
-			}
-			if errors.Is(err, walk.ErrFolderLink) && !l.leadsWithin(name) {
-				err = errUncheckedLink
+			case errors.Is(err, walk.ErrFolderLink) && !filepath.IsLocal(l.belowRoot(name)):
+				err = ErrUncheckedLink
 			}
 			if !l.dotted {
 				name = key

@@ -3,17 +3,25 @@ package check
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/crc"
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/filesum"
+	"github.com/crc32c/crc32c/cmd/crc32c/internal/sumlist"
+	"github.com/crc32c/crc32c/cmd/crc32c/internal/walk"
 )
 
-// nearName returns what may be wrong with a name that no file has, or "".
-func (c *Checker) nearName(name string) string {
+// nearName returns what may be wrong with a line whose names no file has, or "".
+func (c *Checker) nearName(claims []sumlist.Claim) string {
+	name := claims[0].Name
 	switch {
+	case slices.ContainsFunc(claims, c.isBesideList):
+		return "it is in the list's folder: pass -C " + c.ListFolder
+	case c.Tree.IsLink(name):
+		return "it is a link that leads nowhere"
 	case strings.Contains(name, "\r"):
 		return "the name has a carriage return; lines must end in LF or CRLF"
 	case strings.TrimRight(name, " \t") != name:
@@ -32,9 +40,20 @@ func (c *Checker) nearName(name string) string {
 	return ""
 }
 
+func (c *Checker) isBesideList(claim sumlist.Claim) bool {
+	if c.ListFolder == "" {
+		return false
+	}
+	_, err := os.Stat(walk.Tree{Dir: c.ListFolder}.Path(claim.Name))
+	return err == nil
+}
+
 // nearMiss returns the mistake that would make an intact file with these sums fail
 // as v did, or "" if it knows of none.
 func nearMiss(v *Verdict, sums []filesum.Sum) string {
+	if v.Size != nil && *v.Size != v.Got.Size {
+		return fmt.Sprintf("has %d bytes to check, but the checksum is of %d", v.Got.Size, *v.Size)
+	}
 	for _, want := range v.Values {
 		for _, got := range sums {
 			if mistake := mistakeBetween(got, want, v.Tagged); mistake != "" {
@@ -42,10 +61,8 @@ func nearMiss(v *Verdict, sums []filesum.Sum) string {
 			}
 		}
 	}
-	if v.Size != nil && *v.Size != v.Got.Size {
-		return fmt.Sprintf("has %d bytes to check, but the checksum is of %d", v.Got.Size, *v.Size)
-	}
-	if got := v.Got; v.Want.Parts > 0 && got.Parts != v.Want.Parts {
+	got := v.Got
+	if v.Want.Parts > 0 && got.Parts != v.Want.Parts {
 		parts := "parts"
 		if got.Parts == 1 {
 			parts = "part"
@@ -61,19 +78,21 @@ func mistakeBetween(got filesum.Sum, want crc.Value, tagged bool) string {
 		return ""
 	}
 	a := got.Algorithm
-	is := func(number uint64) bool { return matches(got, crc.Value{Algorithm: a, CRC: number, Parts: want.Parts}) }
+	matchesAs := func(number uint64) bool {
+		return matches(got, crc.Value{Algorithm: a, CRC: number, Parts: want.Parts})
+	}
 	flag := ""
 	if a != want.Algorithm {
 		flag = " and -a " + a.String()
 	}
 	switch {
-	case a != want.Algorithm && is(want.CRC) && tagged:
+	case a != want.Algorithm && matchesAs(want.CRC) && tagged:
 		return fmt.Sprintf("the value is labelled %s, but is the file's %s", want.Algorithm.Tag(), a.Tag())
-	case a != want.Algorithm && is(want.CRC):
+	case a != want.Algorithm && matchesAs(want.CRC):
 		return fmt.Sprintf("-a %v matches", a)
-	case is(a.Reverse(want.CRC)) && a.Reverse(want.CRC) != want.CRC:
+	case matchesAs(a.Reverse(want.CRC)) && a.Reverse(want.CRC) != want.CRC:
 		return "it matches with the bytes reversed" + flag + ": the value was written little-endian"
-	case is(a.Complement(want.CRC)):
+	case matchesAs(a.Complement(want.CRC)):
 		return "it matches with every bit flipped" + flag + ": the value lacks the CRC's final complement"
 	case a == want.Algorithm && got.CRC == want.CRC && got.Parts != want.Parts:
 		return fmt.Sprintf("it matches but for the number of parts, -%d", want.Parts)

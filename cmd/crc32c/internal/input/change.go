@@ -44,7 +44,7 @@ type status struct {
 // time back. Then Confirm calls same, which must read those bytes again and
 // report whether their checksum is still the same.
 func (f *File) Confirm(short bool, same func() (bool, error)) error {
-	then := f.then
+	then := f.atOpen
 	if !then.kind.IsRegular() {
 		return nil // nothing records a change
 	}
@@ -56,34 +56,43 @@ func (f *File) Confirm(short bool, same func() (bool, error)) error {
 	if err != nil {
 		return err
 	}
-	resized, written := now.size != then.size, !now.written.Equal(then.written)
+	grew := now.size > then.size
+	written := !now.written.Equal(then.written)
+	touched := grew || written
+	generated := short || then.size == 0 // as in /sys and /proc, which make each read anew
 	switch {
-	case now.size < then.size, short && (resized || written):
+	case now.size < then.size, short && touched:
 		return ErrShrank
-	case written && !resized:
+	case grew:
+		return f.reread(same)
+	case written:
 		return ErrChanged
-	case !resized && (short || then.size == 0): // as in /sys and /proc, which make each read anew
+	case generated:
 		return nil
-	case !resized && now.changed.Equal(then.changed) && !f.wasFresh():
-		return nil
+	case !now.changed.Equal(then.changed), f.wasFresh():
+		return f.reread(same)
 	}
+	return nil
+}
 
+func (f *File) reread(same func() (bool, error)) error {
 	f.rereading.Store(true)
 	defer f.rereading.Store(false)
-	switch ok, err := same(); {
+	unchanged, err := same()
+	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
 		return ErrShrank
-	case err == nil && !ok:
+	case err == nil && !unchanged:
 		return ErrChanged
-	default:
-		return err
 	}
+	return err
 }
 
 // wasFresh reports whether the file was opened so soon after a change that its
 // times might not show the next.
 func (f *File) wasFresh() bool {
-	changed, tick := f.then.changed, fineTick
+	changed := f.atOpen.changed
+	tick := fineTick
 	if changed.Nanosecond() == 0 {
 		tick = coarseTick
 	}

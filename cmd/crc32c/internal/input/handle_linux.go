@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -12,7 +13,8 @@ import (
 )
 
 // A handle is an open file. For a regular one it is the bare descriptor: an os.File
-// costs more system calls, a finalizer and garbage, a sixth of a small file's time.
+// costs more system calls, a finalizer and garbage. With one, "sum -r" of files of 4 KiB
+// took 1.17 times as long.
 type handle struct {
 	name string
 	fd   int
@@ -21,9 +23,19 @@ type handle struct {
 
 func stdin() handle { return handle{fd: unix.Stdin, file: os.Stdin} }
 
-func open(name string) (h handle, err error) {
+func open(name string) (handle, error) { return openWith(name, 0) }
+
+func openWithoutWaiting(name string) (handle, error) {
+	h, err := openWith(name, unix.O_NONBLOCK)
+	if errors.Is(err, unix.EWOULDBLOCK) { // a regular file, whose lease a file server is giving up
+		return open(name)
+	}
+	return h, err
+}
+
+func openWith(name string, flags int) (h handle, err error) {
 	h.name = name
-	h.fd, err = h.retry("open", func() (int, error) { return unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC, 0) })
+	h.fd, err = h.retry("open", func() (int, error) { return unix.Open(name, unix.O_RDONLY|unix.O_CLOEXEC|flags, 0) })
 	return h, err
 }
 
@@ -58,13 +70,16 @@ func (h *handle) read(p []byte) (int, error) {
 	return n, err
 }
 
-func (h *handle) readAt(p []byte, off int64) (n int, err error) {
-	for got := 0; n < len(p) && err == nil; n += got {
-		if got, err = h.retry("read", func() (int, error) { return unix.Pread(h.fd, p[n:], off+int64(n)) }); got == 0 && err == nil {
-			err = io.EOF
+func (h *handle) readAt(p []byte, off int64) (int, error) {
+	n := 0
+	for n < len(p) {
+		got, err := h.retry("read", func() (int, error) { return unix.Pread(h.fd, p[n:], off+int64(n)) })
+		if got == 0 {
+			return n, cmp.Or(err, io.EOF)
 		}
+		n += got
 	}
-	return n, err
+	return n, nil
 }
 
 func (h *handle) seek(off int64, whence int) (int64, error) {
@@ -97,7 +112,8 @@ func (h *handle) status() (status, error) {
 	s := status{
 		id:      fileID{uint64(stat.Dev), stat.Ino}, //nolint:unconvert // narrower on MIPS
 		size:    stat.Size,
-		written: time.Unix(stat.Mtim.Unix()), changed: time.Unix(stat.Ctim.Unix()),
+		written: time.Unix(stat.Mtim.Unix()),
+		changed: time.Unix(stat.Ctim.Unix()),
 	}
 	if stat.Mode&unix.S_IFMT == unix.S_IFREG {
 		return s, nil

@@ -17,6 +17,13 @@ func open(name string) (handle, error) {
 	return handle{file}, err
 }
 
+func openWithoutWaiting(name string) (handle, error) {
+	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
+		return handle{}, ErrNotRegular
+	}
+	return open(name)
+}
+
 func (h *handle) osFile() *os.File                          { return h.file }
 func (h *handle) read(p []byte) (int, error)                { return h.file.Read(p) }
 func (h *handle) readAt(p []byte, off int64) (int, error)   { return h.file.ReadAt(p, off) }

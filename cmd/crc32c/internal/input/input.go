@@ -13,7 +13,9 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"runtime"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/term"
@@ -33,7 +35,7 @@ type File struct {
 	rereading atomic.Bool // bytes that have been counted are being confirmed
 
 	handle handle
-	then   status // as it was when opened
+	atOpen status
 	opened time.Time
 	start  int64 // the position when opened
 	size   int64 // from start on
@@ -48,13 +50,48 @@ type File struct {
 // has ended, which it must on an interrupt. They report their lengths to
 // progress, if that is not nil.
 func Open(ctx context.Context, name string, progress func(n int64)) (*File, error) {
-	f := &File{ctx: ctx, progress: progress, handle: stdin()}
-	var err error
 	if name == Stdin {
-		f.start, _ = f.handle.seek(0, io.SeekCurrent) // 0 for a pipe
-	} else if f.handle, err = open(name); err != nil {
+		h := stdin()
+		start, _ := h.seek(0, io.SeekCurrent) // 0 for a pipe
+		return newFile(ctx, h, start, progress)
+	}
+	h, err := open(name)
+	if err != nil {
 		return nil, err
 	}
+	return newFile(ctx, h, 0, progress)
+}
+
+// ErrNotRegular is the error of [OpenRegular] for a pipe, a device or a folder.
+var ErrNotRegular = errors.New("not a regular file")
+
+// OpenRegular is like [Open] for the name of a regular file. It does not wait for the
+// writer of a named pipe, but refuses that at once.
+func OpenRegular(ctx context.Context, name string, progress func(n int64)) (*File, error) {
+	h, err := openWithoutWaiting(name)
+	if err != nil {
+		return nil, err
+	}
+	f, err := newFile(ctx, h, 0, progress)
+	if err == nil && !f.Type().IsRegular() {
+		f.Close()
+		return nil, ErrNotRegular
+	}
+	return f, err
+}
+
+// IsMissing reports whether err says that no file has a name. That includes a name that
+// Windows does not allow, such as one with a question mark.
+func IsMissing(err error) bool {
+	const invalidName = syscall.Errno(123) // ERROR_INVALID_NAME
+	if runtime.GOOS == "windows" && errors.Is(err, invalidName) {
+		return true
+	}
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func newFile(ctx context.Context, h handle, start int64, progress func(n int64)) (*File, error) {
+	f := &File{ctx: ctx, progress: progress, handle: h, start: start}
 	if err := f.examine(); err != nil {
 		f.Close()
 		return nil, err
@@ -64,13 +101,13 @@ func Open(ctx context.Context, name string, progress func(n int64)) (*File, erro
 
 func (f *File) examine() (err error) {
 	f.opened = time.Now()
-	if f.then, err = f.handle.status(); err != nil {
+	if f.atOpen, err = f.handle.status(); err != nil {
 		return err
 	}
 	var end int64
-	switch kind := f.then.kind; {
+	switch kind := f.atOpen.kind; {
 	case kind.IsRegular():
-		end = f.then.size
+		end = f.atOpen.size
 	case kind == fs.ModeDevice: // a disk
 		end, _ = f.handle.seek(0, io.SeekEnd) // 0 where the system will not say
 		_, err = f.handle.seek(f.start, io.SeekStart)
@@ -91,10 +128,10 @@ func (f *File) Close() {
 }
 
 // Type returns the type bits of the file's mode.
-func (f *File) Type() fs.FileMode { return f.then.kind }
+func (f *File) Type() fs.FileMode { return f.atOpen.kind }
 
 // Is reports whether info, from package os, describes this very file.
-func (f *File) Is(info fs.FileInfo) bool { return f.then.id.is(info) }
+func (f *File) Is(info fs.FileInfo) bool { return f.atOpen.id.is(info) }
 
 // OS returns the open file, to ask the system about it. Reading it is not checked.
 func (f *File) OS() *os.File { return f.handle.osFile() }
@@ -114,8 +151,10 @@ func Stat(name string) (fs.FileInfo, error) {
 
 // Size is like [File.Size] for a file that is not open. It never blocks on a pipe.
 func Size(name string) int64 {
-	switch info, err := Stat(name); {
+	info, err := Stat(name)
+	switch {
 	case err != nil:
+		return 0
 	case info.Mode().IsRegular():
 		return info.Size()
 	case info.Mode().Type() == fs.ModeDevice && name != Stdin:
@@ -134,12 +173,13 @@ func (f *File) Read(p []byte) (n int, err error) {
 	switch {
 	case f.end != nil:
 		return 0, f.end
-	case !f.then.kind.IsRegular():
+	case !f.atOpen.kind.IsRegular():
 		n, f.end = f.readUntilDone(p)
 		return n, f.end
 	}
 	n, f.end = f.read(p)
-	f.count, f.crc = f.count+int64(n), crc32c.Update(f.crc, p[:n])
+	f.count += int64(n)
+	f.crc = crc32c.Update(f.crc, p[:n])
 	if errors.Is(f.end, io.EOF) {
 		if err := f.Confirm(f.count < f.size, f.stillHoldsWhatWasRead); err != nil {
 			f.end = err
@@ -184,7 +224,7 @@ func (f *File) read(p []byte) (int, error) {
 	f.Count(int64(n))
 	// Ctrl-C ends a whole pipeline, and the end of the pipe can reach us before
 	// the signal has ended the context. It must not pass for complete input.
-	if err != nil && !f.then.kind.IsRegular() && interrupt.Sent() {
+	if err != nil && !f.atOpen.kind.IsRegular() && interrupt.Sent() {
 		<-f.ctx.Done()
 		return 0, f.ctx.Err()
 	}

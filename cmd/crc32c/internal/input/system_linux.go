@@ -24,20 +24,19 @@ func widenPipe(f *os.File) {
 
 // HasHoles reports whether the file has holes that [File.NextData] can find.
 func (f *File) HasHoles() bool {
-	var (
-		file   unix.Stat_t
-		system unix.Statfs_t
-	)
-	return unix.Fstat(f.handle.fd, &file) == nil && file.Blocks*512 < file.Size &&
-		unix.Fstatfs(f.handle.fd, &system) == nil && reportsHolesTruly(uint32(system.Type))
+	var file unix.Stat_t
+	if unix.Fstat(f.handle.fd, &file) != nil || file.Blocks*512 >= file.Size {
+		return false
+	}
+	var system unix.Statfs_t
+	return unix.Fstatfs(f.handle.fd, &system) == nil && reportsHolesTruly(uint32(system.Type))
 }
 
 // reportsHolesTruly lists the file systems whose word on holes is taken. OpenZFS has
-// called fresh data a hole, and NFS, SMB and FUSE pass on what any other says.
+// called fresh data a hole, and NFS, SMB, FUSE and overlayfs pass on what any other says.
 func reportsHolesTruly(fileSystem uint32) bool {
 	switch fileSystem {
-	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC,
-		unix.OVERLAYFS_SUPER_MAGIC: // a container's, which lies on one of those
+	case unix.EXT4_SUPER_MAGIC, unix.XFS_SUPER_MAGIC, unix.BTRFS_SUPER_MAGIC, unix.F2FS_SUPER_MAGIC, unix.TMPFS_MAGIC:
 		return true
 	}
 	return false
@@ -52,10 +51,14 @@ func (f *File) NextData(off, end int64) (from, to int64) {
 		// Reading the last byte shows that the file does reach this far.
 		return end - 1, end
 	}
-	if from = data - f.start; err == nil && from >= off {
-		if hole, err := f.handle.seek(data, unix.SEEK_HOLE); err == nil {
-			return min(from, end), min(max(hole-f.start, from+leastRead), end)
-		}
+	from = data - f.start
+	if err != nil || from < off {
+		return off, end // the file system cannot tell
 	}
-	return off, end // the file system cannot tell
+	hole, err := f.handle.seek(data, unix.SEEK_HOLE)
+	if err != nil {
+		return off, end
+	}
+	to = max(hole-f.start, from+leastRead)
+	return min(from, end), min(to, end)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"math"
 
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/extsort"
 	"github.com/crc32c/crc32c/internal/parallel"
@@ -35,56 +36,67 @@ type Builder struct {
 	Progress func(n int64)
 }
 
-// Build adds the records of text to w, in key order whatever theirs is.
-func (b *Builder) Build(ctx context.Context, w *run.Writer, text io.Reader) error {
+// Build adds the records of text to w, in key order whatever theirs is. It returns how many
+// lines held one.
+func (b *Builder) Build(ctx context.Context, w *run.Writer, text io.Reader) (int64, error) {
 	CollectSooner()
 	sorter := extsort.New(b.Dir, chunkSize)
 	defer sorter.Close()
 	workers := min(parallel.Workers(b.Workers), mostWorkers)
 	size, records, err := b.parse(ctx, workers, sorter, text)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	var (
-		last extsort.Record // without its value
-		seen int64
+		previous extsort.Record // without its value
+		seen     int64
 	)
-	return sorter.Each(ctx, workers, func(r *extsort.Record) error {
-		const step = 64
-		if seen++; seen%step == 0 {
-			b.Progress(step * size / records)
+	return records, sorter.Each(ctx, workers, func(r *extsort.Record) error {
+		const progressStep = 64 // records
+		seen++
+		if seen%progressStep == 0 {
+			b.Progress(progressStep * size / records)
 		}
-		if seen > 1 && bytes.Equal(r.Key, last.Key) {
-			if b.KeepLast {
-				return nil
-			}
-			return lineError(last.Line, fmt.Errorf("the key %s is also on line %d; --keep-last lets the last one win", b.ShowKey(r.Key), r.Line))
+		if seen > 1 && bytes.Equal(r.Key, previous.Key) {
+			return b.repeated(r, previous.Line)
 		}
-		if last.Key, last.Line = append(last.Key[:0], r.Key...), r.Line; r.Tombstone {
+		previous.Key = append(previous.Key[:0], r.Key...)
+		previous.Line = r.Line
+		if r.Tombstone {
 			return w.AddTombstone(r.Key)
 		}
 		return w.Add(r.Key, r.Value)
 	})
 }
 
+// repeated returns the error, if any, for a record whose key is also on a later line.
+func (b *Builder) repeated(r *extsort.Record, laterLine int64) error {
+	if b.KeepLast {
+		return nil
+	}
+	err := fmt.Errorf("the key %s is also on line %d; --keep-last lets the last one win", b.QuoteKey(r.Key), r.Line)
+	return lineError(laterLine, err)
+}
+
 // parse feeds the sorter from several workers. It returns the number of bytes and
 // of records in the text, or the first of its errors.
 func (b *Builder) parse(ctx context.Context, workers int, sorter *extsort.Sorter, text io.Reader) (size, records int64, err error) {
-	source, parsers := newSource(text), make([]*parser, workers)
+	source := newSource(text)
+	parsers := make([]*parser, workers)
 	for i := range parsers {
 		parsers[i] = &parser{Format: b.Format, feed: sorter.NewFeed()}
 	}
+	errs := make([]error, workers)
 	err = parallel.For(ctx, workers, workers, func(_, i int) error {
-		defer source.stop()
-		for p := parsers[i]; p.err == nil && source.next(p); {
-			p.parse(p.block, &p.record)
-		}
+		errs[i] = parsers[i].parseAll(source)
+		source.stopped.Store(true)
 		return nil
 	})
-	var failedAt int64
-	for _, p := range parsers {
-		if records += p.records; p.err != nil && (err == nil || p.line < failedAt) {
-			err, failedAt = p.err, p.line
+	failedAt := int64(math.MaxInt64)
+	for i, p := range parsers {
+		records += p.records
+		if errs[i] != nil && p.line < failedAt {
+			err, failedAt = errs[i], p.line
 		}
 	}
 	return source.size, records, err

@@ -1,8 +1,8 @@
 // Package runtext reads and writes runs as text, with a line for each record.
 //
-// A [Format] says how keys and values are spelled (format.go, escape.go). [Build]
+// A [Format] says how keys and values are spelled (format.go, escape.go). A [Builder]
 // turns lines into a run (build.go, source.go, parse.go), and a [Printer] turns records into
-// lines (print.go, dump.go). docs/run-commands.md has the rules.
+// lines (print.go, dump.go, batch.go). docs/run-commands.md has the rules.
 package runtext
 
 import (
@@ -44,8 +44,9 @@ func (e Encoding) Type() string { return "hex|text" }
 
 // Set parses the name of an encoding.
 func (e *Encoding) Set(name string) error {
-	for _, *e = range []Encoding{Text, Hex} {
-		if strings.EqualFold(name, e.String()) {
+	for _, named := range []Encoding{Hex, Text} {
+		if strings.EqualFold(name, named.String()) {
+			*e = named
 			return nil
 		}
 	}
@@ -62,7 +63,8 @@ func (e Encoding) append(dst, p []byte) []byte {
 // appendHex is [hex.AppendEncode], four bytes at a time.
 func appendHex(dst, p []byte) []byte {
 	const ones = 0x0101010101010101
-	for dst = slices.Grow(dst, 2*len(p)); len(p) >= 4; p = p[4:] {
+	dst = slices.Grow(dst, 2*len(p))
+	for ; len(p) >= 4; p = p[4:] {
 		x := uint64(binary.BigEndian.Uint32(p))
 		x = (x | x<<16) & 0x0000ffff0000ffff
 		x = (x | x<<8) & 0x00ff00ff00ff00ff
@@ -96,7 +98,8 @@ func (e Encoding) decode(dst, word []byte, what string, limit int) (_ []byte, er
 
 // excerpt quotes the start of a word that may be very long.
 func excerpt(word []byte) string {
-	if most := 40; len(word) > most {
+	const most = 40
+	if len(word) > most {
 		return fmt.Sprintf("%q...", word[:most])
 	}
 	return fmt.Sprintf("%q", word)
@@ -112,34 +115,52 @@ func (f Format) decodeKey(dst, word []byte) ([]byte, error) {
 	if string(word) == null {
 		return dst[:0], nil
 	}
-	if f.Keys == Hex && len(word) == 36 && word[8] == '-' && word[13] == '-' && word[18] == '-' && word[23] == '-' {
-		var digits [32]byte
-		n := 0
-		for _, part := range [...][]byte{word[:8], word[9:13], word[14:18], word[19:23], word[24:]} {
-			n += copy(digits[n:], part)
-		}
-		if uuid, err := hex.AppendDecode(dst[:0], digits[:]); err == nil {
+	if f.Keys == Hex {
+		if uuid, ok := decodeUUID(dst, word); ok {
 			return uuid, nil
 		}
 	}
 	return f.Keys.decode(dst, word, "key", run.MaxKey)
 }
 
+// decodeUUID overwrites dst with the 16 bytes of a word such as 123e4567-e89b-12d3-a456-426614174000.
+func decodeUUID(dst, word []byte) (_ []byte, ok bool) {
+	if len(word) != 36 {
+		return dst, false
+	}
+	hyphens := [...]byte{word[8], word[13], word[18], word[23]}
+	if string(hyphens[:]) != "----" {
+		return dst, false
+	}
+	var digits [32]byte
+	n := 0
+	for _, group := range [...][]byte{word[:8], word[9:13], word[14:18], word[19:23], word[24:]} {
+		n += copy(digits[n:], group)
+	}
+	uuid, err := hex.AppendDecode(dst[:0], digits[:])
+	return uuid, err == nil
+}
+
 // appendKey spells a key so that it reads back even on a line of its own.
 func (f Format) appendKey(dst, key []byte) []byte {
-	switch {
-	case len(key) == 0:
+	if len(key) == 0 {
 		return append(dst, null...)
-	case f.Keys == Text && (key[0] == '#' || key[0] == ' '): // or the line could be a comment, or blank
+	}
+	commentOrBlank := key[0] == '#' || key[0] == ' ' // as the line could be taken
+	if f.Keys == Text && commentOrBlank {
 		dst = append(dst, '\\')
 	}
 	return f.Keys.append(dst, key)
 }
 
-// ShowKey spells a key for a message, and cuts a long one short.
-func (f Format) ShowKey(key []byte) string {
-	if most := 200; len(key) > most {
-		return string(f.appendKey(nil, key[:most])) + "..."
+// QuoteKey spells a key for a message, in quotes so that a blank at its end shows.
+// It cuts a long one short.
+func (f Format) QuoteKey(key []byte) string {
+	const most = 200
+	text := string(f.Keys.append(nil, key[:min(len(key), most)]))
+	quoted := `"` + strings.ReplaceAll(text, `"`, `\"`) + `"`
+	if len(key) > most {
+		return quoted + "..."
 	}
-	return string(f.appendKey(nil, key))
+	return quoted
 }

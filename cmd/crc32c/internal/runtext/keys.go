@@ -1,7 +1,6 @@
 package runtext
 
 import (
-	"bufio"
 	"encoding/binary"
 	"errors"
 	"io"
@@ -13,47 +12,48 @@ import (
 // EachKey calls do for each key of a list that has one to a line, as soon as it is
 // read, until that fails. The key is valid only during the call.
 func (f Format) EachKey(list io.Reader, do func(key []byte) error) error {
+	format := Format{Keys: f.Keys, Values: Hex}
+	text := lines.NewReader(list, blockSize)
 	var r extsort.Record
-	text := bufio.NewReaderSize(lines.Decode(list), blockSize)
-	for number, more := int64(1), true; more; number++ {
-		line, err := text.ReadSlice('\n')
-		switch more = err == nil; {
-		case more:
-			line = line[:len(line)-1]
-		case errors.Is(err, bufio.ErrBufferFull):
-			return lineError(number, errors.New("too long for a key"))
-		case !errors.Is(err, io.EOF):
-			return InputError{err}
+	for text.Scan() {
+		found, err := format.parseLine(&r, text.Bytes())
+		hasValue := err != nil || len(r.Value) > 0 || r.Tombstone // after a key that was found, an error is a value's
+		if found && hasValue {
+			err = errors.New("a list of keys has no values")
 		}
-		switch found, err := (Format{f.Keys, Hex}).parseLine(&r, line); {
-		case found && (err != nil || len(r.Value) > 0 || r.Tombstone):
-			return lineError(number, errors.New("a list of keys has no values"))
-		case err != nil:
-			return lineError(number, err)
-		case found:
-			if err := do(r.Key); err != nil {
-				return err
-			}
+		if err != nil {
+			return lineError(text.Number(), err)
+		}
+		if !found {
+			continue
+		}
+		if err := do(r.Key); err != nil {
+			return err
 		}
 	}
-	return nil
+	return readError(text)
 }
 
 // A KeyList collects keys, and never moves them to make room, which would double its memory.
 type KeyList struct {
-	slabs [][]byte // each key follows 16 bits for its length
+	slabs [][]byte // each key follows its length
 	count int
 }
 
-const slabSize = 1 << 20
+const (
+	slabSize   = 1 << 20
+	lengthSize = 2
+)
 
 // Add copies a key in. It never fails.
 func (l *KeyList) Add(key []byte) error {
-	if len(l.slabs) == 0 || len(l.slabs[len(l.slabs)-1])+2+len(key) > slabSize {
+	last := len(l.slabs) - 1
+	if last < 0 || len(l.slabs[last])+lengthSize+len(key) > slabSize {
 		l.slabs = append(l.slabs, make([]byte, 0, slabSize))
+		last++
 	}
-	slab := &l.slabs[len(l.slabs)-1]
-	*slab = append(binary.LittleEndian.AppendUint16(*slab, uint16(len(key))), key...)
+	slab := binary.LittleEndian.AppendUint16(l.slabs[last], uint16(len(key)))
+	l.slabs[last] = append(slab, key...)
 	l.count++
 	return nil
 }
@@ -66,8 +66,9 @@ func (l *KeyList) Keys() [][]byte {
 	keys := make([][]byte, 0, l.count)
 	for _, slab := range l.slabs {
 		for len(slab) > 0 {
-			end := 2 + int(binary.LittleEndian.Uint16(slab))
-			keys, slab = append(keys, slab[2:end]), slab[end:]
+			end := lengthSize + int(binary.LittleEndian.Uint16(slab))
+			keys = append(keys, slab[lengthSize:end])
+			slab = slab[end:]
 		}
 	}
 	return keys

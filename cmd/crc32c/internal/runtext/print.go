@@ -7,13 +7,14 @@ import (
 	"github.com/crc32c/crc32c/run"
 )
 
-// partSize is the most bytes of keys and values that are turned into text at once.
-const partSize = 256 << 10
+// A value of more than longValue bytes is turned into text a part at a time.
+const longValue = 256 << 10
 
 // appendHead appends a record's line, up to the text of its value.
 func (f Format) appendHead(dst []byte, r *run.Record) []byte {
 	hasValue := r.Tombstone || len(r.Value) > 0
-	if len(r.Key) > 0 || f.Keys == Hex || !hasValue { // or else, as in COPY, the line starts with its tab
+	startsWithTab := len(r.Key) == 0 && f.Keys == Text && hasValue // as in COPY
+	if !startsWithTab {
 		dst = f.appendKey(dst, r.Key)
 	}
 	if hasValue {
@@ -41,14 +42,14 @@ func (p *Printer) Print(r *run.Record) error {
 // PrintValue writes a value as a line of its own.
 func (p *Printer) PrintValue(value []byte) error { return p.finishLine(p.text[:0], value) }
 
-// finishLine writes a long value in pieces, so that its text takes no memory.
+// finishLine writes a long value in parts, so that its text takes no memory.
 func (p *Printer) finishLine(text, value []byte) error {
-	if len(value) > 16*partSize {
+	if len(value) > 16*longValue {
 		CollectSooner()
 	}
-	for len(value) > partSize {
-		n := partSize
-		for n < min(len(value), partSize+utf8.UTFMax) && !utf8.RuneStart(value[n]) { // a character must not be cut
+	for len(value) > longValue {
+		n := longValue
+		for n < min(len(value), longValue+utf8.UTFMax) && !utf8.RuneStart(value[n]) { // a character must not be cut
 			n++
 		}
 		text = p.Values.append(text, value[:n])

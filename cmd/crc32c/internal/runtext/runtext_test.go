@@ -50,7 +50,7 @@ func build(t testing.TB, b Builder, text io.Reader) (*run.Run, error) {
 	w := run.NewWriter(nil, run.Options{NoIdentity: true})
 	defer w.Close()
 	b.Progress, b.Workers = ignore, 3
-	if err := b.Build(t.Context(), w, text); err != nil {
+	if _, err := b.Build(t.Context(), w, text); err != nil {
 		return nil, err
 	}
 	return seal(t, w), nil
@@ -59,7 +59,7 @@ func build(t testing.TB, b Builder, text io.Reader) (*run.Run, error) {
 func dump(t testing.TB, f Format, r *run.Run) string {
 	var text strings.Builder
 	printer := Printer{Format: f, Out: &text}
-	if err := printer.Dump(t.Context(), r, 0, r.Len(), 3, ignore); err != nil {
+	if err := printer.Dump(t.Context(), r.Cursor(), 3, ignore); err != nil {
 		t.Fatal(err)
 	}
 	return text.String()
@@ -124,6 +124,7 @@ func TestTextReadsTheSameHoweverItWasSaved(t *testing.T) {
 }
 
 func TestLinesMeanWhatTheManualSays(t *testing.T) {
+	digest := strings.Repeat("41", 32) // as long as that of sha256sum
 	for _, c := range []struct {
 		format           Format
 		line, key, value string
@@ -136,6 +137,9 @@ func TestLinesMeanWhatTheManualSays(t *testing.T) {
 		{textValues, "41  a name # 2 ", "A", "a name # 2 "},
 		{textValues, "41\t indented", "A", " indented"},
 		{textValues, `\41  new\nline\\`, "A", "new\nline\\"},
+		{textValues, digest + "   indented", strings.Repeat("A", 32), " indented"},
+		{textValues, digest + " *binary", strings.Repeat("A", 32), "binary"},
+		{textValues, "41   aligned", "A", "aligned"},
 		{textValues, `\N \\N`, "", `\N`},
 		{textKeys, " a key \t 41 # late", " a key ", "A"},
 		{allText, "\tvalue", "", "value"},
@@ -165,7 +169,7 @@ func TestBadTextNamesItsLineAndCause(t *testing.T) {
 		{allHex, first + " 0x1b", `the value "0x1b" is not hex; --values text`},
 		{allHex, first + " \x1b[2J", `the value "\x1b[2J" is not hex`},
 		{allHex, first + " 00 11", `"11" follows the value`},
-		{allHex, clean + "# x\n" + first, "line 4: the key " + first + " is also on line 1"},
+		{allHex, clean + "# x\n" + first, `line 4: the key "` + first + `" is also on line 1`},
 		{allHex, strings.Repeat("00", run.MaxKey+1), "is longer than the limit of 65535 bytes"},
 		{allText, strings.Repeat("k", run.MaxKey) + `\n`, "is longer than the limit of 65535 bytes"},
 		{allText, "a\tb\tc", `"c" follows the value`},
@@ -182,7 +186,7 @@ func TestBadTextNamesItsLineAndCause(t *testing.T) {
 			bad{allHex, "\n41 " + strings.Repeat("00", MaxValue+1), "line 2: the value"},
 			bad{allHex, "41 " + strings.Repeat("00", blockSize) + "\n\nzz", "line 3: the key"},
 			bad{allHex, strings.Repeat("\n", 3*blockSize) + strings.Repeat("zz\n", blockSize), fmt.Sprintf("line %d: ", 3*blockSize+1)},
-			bad{allHex, strings.Repeat("0", maxLine+1), "line 1: too long"})
+			bad{allHex, strings.Repeat("0", maxLine+1), "line 1: longer than the limit"})
 	}
 	for _, c := range cases {
 		if _, err := normalize(t, c.format, c.text); !errors.As(err, new(InputError)) || !strings.Contains(err.Error(), c.want) {
@@ -207,7 +211,7 @@ func TestAnyRecordsSurviveADumpAndABuild(t *testing.T) {
 	}
 	if !testing.Short() {
 		models[4]["long"] = random(4 * blockSize)
-		models[4][strings.Repeat("\x00", run.MaxKey)] = "x" + strings.Repeat("😀", partSize)
+		models[4][strings.Repeat("\x00", run.MaxKey)] = "x" + strings.Repeat("😀", longValue)
 	}
 	for _, f := range formats {
 		for i, want := range models {

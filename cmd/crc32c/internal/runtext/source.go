@@ -1,10 +1,7 @@
 package runtext
 
 import (
-	"bufio"
 	"bytes"
-	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -17,99 +14,98 @@ import (
 type parser struct {
 	Format
 	feed   *extsort.Feed
-	block  []byte // whole lines
+	block  []byte // lines that it has yet to parse, each with an LF
 	record extsort.Record
 
-	line    int64 // the number of the next one to parse
+	line    int64 // the number of the next one to parse, or of the one that failed
 	records int64 // so far
-	err     error // in that line
 }
 
-// parse adds whole lines to the feed, by way of r.
-func (p *parser) parse(text []byte, r *extsort.Record) {
-	for ; len(text) > 0; p.line++ {
-		var line []byte
-		line, text, _ = bytes.Cut(text, []byte{'\n'})
-		if found, err := p.parseLine(r, line); err != nil {
-			p.err = lineError(p.line, err)
-		} else if r.Line = p.line; found {
-			p.records, p.err = p.records+1, p.feed.Add(r)
+// parseAll parses blocks of the source until there are no more.
+func (p *parser) parseAll(s *source) error {
+	for !s.stopped.Load() {
+		errRead := s.fill(p)
+		if err := p.parseBlock(); err != nil { // its lines come before any that could not be read
+			return err
 		}
-		if p.err != nil {
-			return
+		if errRead != nil {
+			return errRead
 		}
 	}
+	return nil
 }
 
-// A source hands out a text in blocks of whole lines.
+// parseBlock empties the block into the feed.
+func (p *parser) parseBlock() error {
+	block := p.block
+	p.block = p.block[:0]
+	for len(block) > 0 {
+		end := bytes.IndexByte(block, '\n')
+		if err := p.add(block[:end], &p.record); err != nil {
+			return err
+		}
+		block = block[end+1:]
+	}
+	return nil
+}
+
+// add puts the next line into the feed, by way of r.
+func (p *parser) add(line []byte, r *extsort.Record) error {
+	found, err := p.parseLine(r, line)
+	if err != nil {
+		return lineError(p.line, err)
+	}
+	if found {
+		r.Line = p.line
+		if err := p.feed.Add(r); err != nil {
+			return err
+		}
+		p.records++
+	}
+	p.line++
+	return nil
+}
+
+// A source shares out the lines of a text among parsers, a block at a time.
 type source struct {
-	stopped atomic.Bool
+	stopped atomic.Bool // the parsers are to finish with the blocks that they have
 
-	mu   sync.Mutex
-	text *bufio.Reader
-	line int64 // the number of the next
-	size int64 // bytes handed out
-
-	// Lines that no block holds are parsed one at a time, here, to bound the memory.
-	long       []byte
-	longRecord extsort.Record
+	mu         sync.Mutex
+	text       *lines.Reader
+	size       int64          // bytes handed out
+	longRecord extsort.Record // for a line that is longer than a block
 }
 
-func newSource(text io.Reader) *source {
-	return &source{text: bufio.NewReaderSize(lines.Decode(text), blockSize), line: 1}
-}
+func newSource(text io.Reader) *source { return &source{text: lines.NewReader(text, maxLine)} }
 
-// stop makes the other workers finish with the blocks that they have.
-func (s *source) stop() { s.stopped.Store(true) }
-
-// next gives p its next block, which may be empty. It returns false at the end of
-// the text, or if it has given p an error.
-func (s *source) next(p *parser) bool {
+// fill gives p its next block, which may be empty.
+func (s *source) fill(p *parser) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.stopped.Load() {
-		return false
+	p.line = s.text.Number() + 1
+	for len(p.block) < blockSize {
+		if !s.text.Scan() {
+			s.stopped.Store(true)
+			return readError(s.text)
+		}
+		line := s.text.Bytes()
+		s.size += int64(len(line)) + 1
+		if len(line) > blockSize {
+			return s.parseLongLine(p, line)
+		}
+		p.block = append(p.block, line...)
+		p.block = append(p.block, '\n')
 	}
-	p.line, p.block = s.line, p.block[:0]
-	block, err := s.text.Peek(blockSize)
-	switch end := bytes.LastIndexByte(block, '\n') + 1; {
-	case errors.Is(err, io.EOF):
-		s.stop()
-	case err != nil:
-		p.err = InputError{err}
-	case end > 0:
-		block = block[:end]
-	default:
-		s.parseLongLine(p)
-		block = nil
-	}
-	if p.err != nil {
-		s.stop()
-		return false
-	}
-	p.block = append(p.block, block...)
-	s.line, s.size = s.line+int64(bytes.Count(block, []byte{'\n'})), s.size+int64(len(block))
-	_, _ = s.text.Discard(len(block)) // they are in its buffer
-	return true
+	return nil
 }
 
-func (s *source) parseLongLine(p *parser) {
-	if s.long == nil { // pages cost nothing until they are touched
-		s.long, s.longRecord.Value = make([]byte, 0, maxLine), make([]byte, 0, MaxValue+1)
+// parseLongLine parses the line while the source is locked, so that only one is in memory.
+func (s *source) parseLongLine(p *parser, line []byte) error {
+	if err := p.parseBlock(); err != nil {
+		return err
 	}
-	line, err := s.long, bufio.ErrBufferFull
-	for errors.Is(err, bufio.ErrBufferFull) {
-		var piece []byte
-		if piece, err = s.text.ReadSlice('\n'); len(line)+len(piece) > maxLine {
-			p.err = lineError(s.line, fmt.Errorf("too long for a value of at most %d bytes", MaxValue))
-			return
-		}
-		line = append(line, piece...)
+	if s.longRecord.Value == nil { // pages cost nothing until they are touched
+		s.longRecord.Value = make([]byte, 0, MaxValue+1)
 	}
-	if err != nil && !errors.Is(err, io.EOF) {
-		p.err = InputError{err}
-		return
-	}
-	s.line, s.size = s.line+1, s.size+int64(len(line))
-	p.parse(line, &s.longRecord)
+	return p.add(line, &s.longRecord)
 }

@@ -49,7 +49,7 @@ func (c *jsonCount) UnmarshalJSON(text []byte) error {
 	return err
 }
 
-// parseJSON returns no claims for JSON that does not give a file and its checksum.
+// parseJSON returns no claims for JSON that names no file, or whose checksum is misspelled.
 func parseJSON(line string) (claims []Claim, isJSON bool) {
 	var j jsonLine
 	if json.Unmarshal([]byte(line), &j) != nil {
@@ -61,9 +61,16 @@ func parseJSON(line string) (claims []Claim, isJSON bool) {
 	if j.Path == "" || strings.Contains(j.Path, "\x00") || j.OK != nil {
 		return nil, true
 	}
-	for a, text := range [crc.Count]jsonValue{crc.CRC32C: j.CRC32C, crc.CRC32: j.CRC32, crc.CRC64NVME: j.CRC64NVME} {
+	claim := Claim{Name: j.Path, Offset: int64(j.Offset), PartSize: int64(j.PartSize), Size: (*int64)(j.Size)}
+	texts := [crc.Count]jsonValue{crc.CRC32C: j.CRC32C, crc.CRC32: j.CRC32, crc.CRC64NVME: j.CRC64NVME}
+	noCRC := texts == [crc.Count]jsonValue{}
+	if noCRC {
+		return []Claim{claim}, true
+	}
+	for a, text := range texts {
 		if expected, ok := parseTagged(string(text), crc.Algorithm(a)); ok {
-			return []Claim{{j.Path, expected, int64(j.Offset), int64(j.PartSize), (*int64)(j.Size)}}, true
+			claim.Expected = expected
+			return []Claim{claim}, true
 		}
 	}
 	return nil, true

@@ -20,6 +20,8 @@ func TestLinesOfEveryFormAreRead(t *testing.T) {
 		"E3069283 a":                         "a",
 		"4waSgw==\ta":                        "a",
 		"3808858755\ta":                      "a",
+		"3808858755 9 a b":                   "a b",
+		"3808858755 09 a":                    "09 a",
 		"a b\t4waSgw==":                      "a b",
 		"a b   E3069283 ":                    "a b",
 		"20240101 party.jpg E3069283":        "20240101 party.jpg",
@@ -42,7 +44,7 @@ func TestLinesOfEveryFormAreRead(t *testing.T) {
 		"CRC32C (a) 4waSgw==":           "",
 		"CRC32C (a) = rosUhgp5mIg=":     "",
 		"e3069283e3069283e3069283  sha": "",
-		`{"path":"a","crc32c":null}`:    "",
+		`{"path":"a","crc32c":"xyz"}`:   "",
 		`{"crc32c":"e3069283"}`:         "",
 		`{"path":"a","ok":false,"expected":"00000000","crc32c":"e3069283"}`: "",
 	} {
@@ -93,6 +95,7 @@ func FuzzList(f *testing.F) {
 	f.Add("e3069283  a\r\n\\CRC32 (a\\nb) = XF5+4A==-3\n# c\n4waSgw== *d\n; e\nf 12345678\ng\trosUhgp5mIg=")
 	f.Add(`{"path":"a","crc64nvme":1,"size":2}`)
 	f.Add("e3069283  a\n\x00")
+	f.Add("3421780262 9 a\n#b CBF43926\n{\"path\":\"c\"}")
 	f.Add(" *#a) = \\\r")
 	f.Fuzz(func(t *testing.T, text string) {
 		if len(text) > MaxLine/4 {
@@ -106,6 +109,9 @@ func FuzzList(f *testing.F) {
 			claims = append(claims, entry.Claims...)
 		}
 		for _, want := range claims {
+			if len(want.Values) == 0 {
+				continue
+			}
 			value := want.Values[0]
 			for _, style := range []Style{{}, {Base64: true}, {Tag: true}, {Binary: true}, {Zero: true}} {
 				line, count := style.Line(want.Name, value), 0

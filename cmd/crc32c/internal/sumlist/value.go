@@ -1,5 +1,5 @@
 // Package sumlist reads and writes checksums as text: alone, as stores and
-// programs show them (value.go), and in lists (list.go, json.go, write.go).
+// programs show them (value.go), and in lists (list.go, line.go, json.go, write.go).
 //
 // Text can be ambiguous: 12345678 is both hex and decimal. So what is read comes
 // with every way to read it, and the files decide.
@@ -21,8 +21,8 @@ type Parser struct {
 	// Algorithm is that of a value which neither names one nor has 64 bits.
 	Algorithm crc.Algorithm
 
-	// Chosen says that the user asked for Algorithm. Otherwise a line of SFV may
-	// also be of CRC32, as most are.
+	// Chosen says that the user asked for Algorithm. Otherwise a line of SFV or of
+	// cksum may also be of CRC32, as most are.
 	Chosen bool
 
 	// Zero says that lines end in NUL. Without it the start of a list tells.
@@ -52,7 +52,9 @@ type Expected struct {
 
 // InFull reports whether the text is hex or base64 of just its algorithm's length.
 func (e Expected) InFull() bool {
-	return e.Spelling <= Base64 && e.wide == (e.Values[0].Algorithm.Size() == 8)
+	showsWidth := e.Spelling == Hex || e.Spelling == Base64
+	wantsWide := e.Values[0].Algorithm.Size() == 8
+	return showsWidth && e.wide == wantsWide
 }
 
 // Value reads a value as it may be pasted: in any spelling, then "-" and the number
@@ -69,7 +71,9 @@ func (p Parser) Value(text string) (Expected, error) {
 	if ok {
 		return e, nil
 	}
-	if digest, _, _ := strings.Cut(bare, "-"); len(digest) >= 24 && !strings.Contains(strings.ToLower(digest), "crc") {
+	const md5InBase64 = 24 // characters, the shortest spelling of those digests
+	digest, _, _ := strings.Cut(bare, "-")
+	if len(digest) >= md5InBase64 && !strings.Contains(strings.ToLower(digest), "crc") {
 		return e, fmt.Errorf("%q is not a %s: it is too long for any CRC, as an ETag, MD5 or SHA is", text, p.Algorithm.Tag())
 	}
 	example := crc.Value{Algorithm: p.Algorithm, CRC: p.Algorithm.Update(0, []byte("123456789"))}
@@ -102,7 +106,8 @@ func (e *Expected) addReadings(text string, v crc.Value) {
 			e.Spelling, e.wide = spelling, wide
 		}
 		reading := v
-		if reading.CRC = number; wide {
+		reading.CRC = number
+		if wide {
 			reading.Algorithm = crc.CRC64NVME
 		}
 		e.Values = append(e.Values, reading)
@@ -112,21 +117,24 @@ func (e *Expected) addReadings(text string, v crc.Value) {
 		digits = text[2:]
 	}
 	asHex, isHex := parseHex(digits)
-	fullHex := isHex && (len(digits) == 8 || len(digits) == 16)
-	if fullHex {
+	fullLength := len(digits) == 8 || len(digits) == 16
+	if isHex && fullLength {
 		add(Hex, asHex, len(digits) == 16)
 	}
 	if number, wide, ok := parseDecimal(text); ok {
 		add(Decimal, number, wide)
 	}
-	// Printing drops leading zeros. Ten digits are likelier a slip than 24 zero bits.
-	if isHex && !fullHex && (len(digits) < 8 || len(digits) > 10) {
+	// Printing drops leading zeros. But nine or ten digits are likelier a slip than 24 zero bits.
+	slip := len(digits) == 9 || len(digits) == 10
+	if isHex && !fullLength && !slip {
 		add(Short, asHex, len(digits) > 8)
 	}
-	if number, wide, ok := parseBase64(text); ok && strings.HasSuffix(text, "=") {
-		add(Base64, number, wide)
-	} else if ok {
-		add(Short, number, wide)
+	if number, wide, ok := parseBase64(text); ok {
+		spelling := Short
+		if strings.HasSuffix(text, "=") {
+			spelling = Base64
+		}
+		add(spelling, number, wide)
 	}
 }
 
@@ -135,10 +143,18 @@ func parseHex(text string) (uint64, bool) {
 	return number, err == nil && len(text) <= 16
 }
 
+// isDecimal reports whether text is a number as programs print it: digits, with no leading zero.
+func isDecimal(text string) bool {
+	if text == "" || text[0] == '0' {
+		return text == "0"
+	}
+	return !strings.ContainsFunc(text, func(r rune) bool { return r < '0' || r > '9' })
+}
+
 // parseDecimal also takes a negative number, as Java shows one with the top bit set.
 func parseDecimal(text string) (number uint64, wide, ok bool) {
 	digits, negative := strings.CutPrefix(text, "-")
-	if text != "0" && strings.HasPrefix(digits, "0") || strings.ContainsFunc(digits, func(r rune) bool { return r < '0' || r > '9' }) {
+	if !isDecimal(digits) || text == "-0" {
 		return 0, false, false
 	}
 	if !negative {
@@ -160,12 +176,15 @@ var (
 // parseBase64 takes 4 or 8 bytes in either alphabet, with all their padding or none.
 func parseBase64(text string) (number uint64, wide, ok bool) {
 	bare := strings.TrimRight(text, "=")
-	if len(bare) != 6 && len(bare) != 11 || len(text) != len(bare) && len(text) != (len(bare)+3)&^3 {
+	size := strictBase64.DecodedLen(len(bare))
+	crcLength := len(bare) == 6 || len(bare) == 11
+	wellPadded := text == bare || len(text) == base64.StdEncoding.EncodedLen(size)
+	if !crcLength || !wellPadded {
 		return 0, false, false
 	}
 	decoded, err := strictBase64.DecodeString(fromURLSafe.Replace(bare))
 	for _, b := range decoded {
 		number = number<<8 | uint64(b)
 	}
-	return number, len(decoded) == 8, err == nil && len(decoded) == len(bare)*6/8
+	return number, size == 8, err == nil && len(decoded) == size
 }

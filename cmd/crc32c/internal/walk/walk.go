@@ -12,12 +12,19 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/input"
 )
 
-// ErrFolderLink comes with a symbolic link to a folder, which is not followed.
-var ErrFolderLink = errors.New("link to a folder, not followed")
+// These come with the name of a symbolic link that a walk passes over.
+var (
+	ErrFolderLink   = errors.New("link to a folder, not followed")
+	ErrDanglingLink = errors.New("link that leads nowhere")
+)
+
+// IsNote reports whether an error from a walk is only about a link that it passed over.
+func IsNote(err error) bool { return errors.Is(err, ErrFolderLink) || errors.Is(err, ErrDanglingLink) }
 
 // A Tree says where names count from, and which files a walk takes. The zero value
 // is the current folder, with all of them.
@@ -29,6 +36,9 @@ type Tree struct {
 	// name below the walk's root, and the whole name. One that ends in a slash is only
 	// for folders. Each must pass [CheckPattern].
 	Exclude []string
+
+	// SkipLinks leaves out every link, whatever it leads to.
+	SkipLinks bool
 
 	// Follow, if set, says whether to go into a link to a folder.
 	Follow func(name string) bool
@@ -47,7 +57,8 @@ func CheckPattern(pattern string) error {
 
 // Path returns what to open for a name.
 func (t Tree) Path(name string) string {
-	if t.Dir == "" || name == "" || name == input.Stdin || filepath.IsAbs(name) {
+	relative := name != "" && name != input.Stdin && !filepath.IsAbs(name)
+	if t.Dir == "" || !relative {
 		return name
 	}
 	return withSlash(t.Dir) + name
@@ -58,6 +69,12 @@ func withSlash(dir string) string {
 		return dir
 	}
 	return dir + "/" // on Windows too, so that a list can be checked anywhere
+}
+
+// IsLink reports whether a name is that of a symbolic link.
+func (t Tree) IsLink(name string) bool {
+	info, err := os.Lstat(t.Path(name))
+	return err == nil && info.Mode().Type() == fs.ModeSymlink
 }
 
 // IsFolder reports whether an argument names a folder.
@@ -105,36 +122,63 @@ func (w *walker) folder(dir string) bool {
 
 func (w *walker) visit(name string, kind fs.FileMode) bool {
 	var err error
-	if kind&(fs.ModeSymlink|fs.ModeIrregular) != 0 { // the latter is a reparse point on Windows
-		var target fs.FileInfo
-		if target, err = os.Stat(w.Path(name)); err == nil {
-			kind = target.Mode() &^ fs.ModeIrregular
+	if w.isLink(name, kind) {
+		if w.SkipLinks {
+			return true
 		}
-		if kind.IsDir() && (w.Follow == nil || !w.Follow(name)) {
-			err = ErrFolderLink
-		}
+		kind, err = w.target(name)
 	}
+	kind &^= fs.ModeIrregular // on Windows, a file or folder that a cloud service keeps
 	switch {
 	case w.excludes(name, kind.IsDir()):
 		return true
 	case err != nil || kind.IsRegular():
 		return w.yield(name, err)
+	case kind.IsDir():
+		return w.folder(name)
 	}
-	return !kind.IsDir() || w.folder(name)
+	return true
 }
 
-func (w *walker) excludes(name string, folder bool) bool {
+// isLink counts a junction of Windows as a link. A listing shows one as irregular and as no folder.
+func (w *walker) isLink(name string, kind fs.FileMode) bool {
+	junction := kind == fs.ModeIrregular && IsFolder(w.Path(name))
+	return kind == fs.ModeSymlink || junction
+}
+
+// target returns the kind of what a link leads to, and an error if that is not to be visited.
+func (w *walker) target(link string) (fs.FileMode, error) {
+	info, err := os.Stat(w.Path(link))
+	switch {
+	case input.IsMissing(err), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ELOOP):
+		return fs.ModeSymlink, ErrDanglingLink
+	case err != nil:
+		return fs.ModeSymlink, err
+	case !info.IsDir():
+		return info.Mode().Type(), nil
+	case w.Follow != nil && w.Follow(link):
+		return fs.ModeDir, nil
+	}
+	return fs.ModeDir, ErrFolderLink
+}
+
+func (w *walker) excludes(name string, isFolder bool) bool {
 	return slices.ContainsFunc(w.Exclude, func(pattern string) bool {
 		pattern, onlyFolders := strings.CutSuffix(pattern, "/")
-		matches := func(name string) bool {
-			ok, _ := path.Match(path.Clean(pattern), name) // the pattern has been checked
-			return ok && (folder || !onlyFolders)
+		switch {
+		case onlyFolders && !isFolder:
+			return false
+		case !strings.Contains(pattern, "/"):
+			return matches(pattern, path.Base(name))
 		}
-		if !strings.Contains(pattern, "/") {
-			return matches(path.Base(name))
-		}
-		return matches(name[len(w.root):]) || matches(path.Clean(filepath.ToSlash(name)))
+		belowRoot := name[len(w.root):]
+		return matches(pattern, belowRoot) || matches(pattern, path.Clean(filepath.ToSlash(name)))
 	})
+}
+
+func matches(pattern, name string) bool {
+	ok, _ := path.Match(path.Clean(pattern), name) // the pattern has been checked
+	return ok
 }
 
 // An entry is an fs.DirEntry in a third of the memory, as a folder may have millions.
