@@ -49,7 +49,9 @@ func BenchmarkRead(b *testing.B) {
 		for _, size := range []int{8, 64, 1000, 4096, 64 << 10} {
 			for _, order := range []string{"forward", "random"} {
 				b.Run(fmt.Sprintf("walk=%d/size=%d/order=%s", walk, size, order), func(b *testing.B) {
-					s, p, step := r.Section(0), make([]byte, size), size
+					s := r.Section(0)
+					p := make([]byte, size)
+					step := size
 					if order == "random" {
 						step = 0x1e3779b9
 					}

@@ -70,7 +70,7 @@ func (c *openCopy) checkNotForeign() error {
 type gaps []Range
 
 func (g gaps) touch(p part) bool {
-	return slices.ContainsFunc(g, func(r Range) bool { return r.Offset < p.end() && p.start < r.end() })
+	return slices.ContainsFunc(g, func(r Range) bool { return r.Offset < p.end() && p.start < r.Offset+r.Length })
 }
 
 // fill copies the bytes at off into p. It puts zeros for those that are past the end,
@@ -132,8 +132,7 @@ func (c *openCopy) readEach(ctx context.Context, from, to int64, use func(p []by
 func (c *openCopy) compare(what string, off int64, want []byte) (*DamageError, error) {
 	n := int64(len(want))
 	got, err := c.read(off, n)
-	intact := bytes.Equal(got, want) && off+n <= c.source.Size
-	if err != nil || intact {
+	if intact := bytes.Equal(got, want) && off+n <= c.source.Size; intact || err != nil {
 		return nil, err
 	}
 	damage := damaged(c.source.Name, off, n, "bad %s at byte %d", what, off)
@@ -142,11 +141,4 @@ func (c *openCopy) compare(what string, off int64, want []byte) (*DamageError, e
 		damage.Bit = 8*off + bit
 	}
 	return damage, nil
-}
-
-// flipped returns a copy of p with one bit flipped.
-func flipped(p []byte, bit int64) []byte {
-	p = bytes.Clone(p)
-	p[bit/8] ^= 1 << (bit % 8)
-	return p
 }

@@ -163,7 +163,8 @@ func (f *inode) ReadAt(p []byte, off int64) (n int, err error) {
 
 func (f *inode) Sync() error {
 	return f.disk.do("sync", true, func() error {
-		f.synced, f.syncedLinked = bytes.Clone(f.data), f.linked
+		f.synced = bytes.Clone(f.data)
+		f.syncedLinked = f.linked
 		return nil
 	})
 }

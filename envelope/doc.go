@@ -24,6 +24,7 @@ package envelope
 //	read.go         reads any range; marks.go makes that cheap for part of a block
 //	pass.go         reads in any order, and checks the identity over what it handed out
 //	verify.go       checks all that is left, with the parallel loop of scan.go
+//	bit.go          finds the flipped bit that would explain a wrong CRC
 //	copy.go         reads a file that may not open; tail.go finds its trailer and footer
 //	salvage.go      lists all damage, and copies out what is left
 //	repair.go       puts an envelope together from its copies

@@ -3,12 +3,9 @@ package envelope
 import (
 	"errors"
 	"fmt"
-	"sync"
 
-	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/envelope/internal/mapping"
 	"github.com/crc32c/crc32c/internal/durable"
-	"github.com/crc32c/crc32c/internal/gf2"
 )
 
 // Test for these with [errors.Is]. Use after Close gives [io/fs.ErrClosed], and a
@@ -63,7 +60,7 @@ func (e *DamageError) Error() string {
 	if e.Stored != e.Computed {
 		text += fmt.Sprintf(" at byte %d (stored CRC %08x, computed %08x)", e.Offset, e.Stored, e.Computed)
 	}
-	if e.Bit >= 0 {
+	if e.Bit != noBit {
 		text += fmt.Sprintf("; a flip of bit %d in byte %d would explain it", e.Bit%8, e.Bit/8)
 	}
 	return text
@@ -74,7 +71,7 @@ func (e *DamageError) Unwrap() error { return ErrDamaged }
 
 // damaged returns the error for damage to the n bytes at off that no CRC points at.
 func damaged(path string, off, n int64, format string, args ...any) *DamageError {
-	return &DamageError{Path: path, Section: -1, Offset: off, Length: n, Reason: fmt.Sprintf(format, args...), Bit: -1}
+	return &DamageError{Path: path, Section: -1, Offset: off, Length: n, Reason: fmt.Sprintf(format, args...), Bit: noBit}
 }
 
 // mismatch returns the error for the n bytes at off, whose CRC is not the stored one.
@@ -90,33 +87,3 @@ func mismatch(path, what string, off, n int64, stored, computed uint32) *DamageE
 func addedTo(path string, sealed, size int64) *DamageError {
 	return damaged(path, sealed, size-sealed, "%d bytes follow its end, at byte %d", size-sealed, sealed)
 }
-
-// flippedBit returns the bit, among n bytes, whose flip changes their CRC by difference.
-//
-// A CRC is linear: flipping the last bit changes it by x³², whatever the other bits
-// are, and each bit before that by x times more. So this is a logarithm, found in
-// strides: the difference is carried back to the start, and then forward a stride at
-// a time, until it is that of a bit within the last stride.
-func flippedBit(difference uint32, n int64) (bit int64, ok bool) {
-	difference = crc32c.TrimSuffix(difference, 0, n)
-	for end := int64(bitStride); end < n+bitStride; end += bitStride {
-		difference = crc32c.Combine(difference, 0, bitStride)
-		if fromEnd, ok := bitsByDifference()[difference]; ok {
-			bit = 8*end - 1 - int64(fromEnd)
-			return bit, bit < 8*n
-		}
-	}
-	return 0, false
-}
-
-// bitStride is the bytes in a stride of flippedBit.
-const bitStride = 256
-
-// bitsByDifference maps a change of a CRC to how many bits follow the one that causes it.
-var bitsByDifference = sync.OnceValue(func() map[uint32]uint16 {
-	bits, change := make(map[uint32]uint16, 8*bitStride), gf2.Castagnoli
-	for fromEnd := range uint16(8 * bitStride) {
-		bits[uint32(change)], change = fromEnd, change.TimesX()
-	}
-	return bits
-})

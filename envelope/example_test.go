@@ -149,7 +149,8 @@ func ExampleRepair() {
 	if _, err := w.Seal(); err != nil {
 		panic(err)
 	}
-	overwritten, cutShort := bytes.Replace(w.Bytes(), []byte("456"), []byte("???"), 1), w.Bytes()[:100]
+	overwritten := bytes.Replace(w.Bytes(), []byte("456"), []byte("???"), 1)
+	cutShort := w.Bytes()[:100]
 
 	repaired, err := envelope.Repair(context.Background(), filepath.Join(dir, "fixed.env"), []envelope.Copy{
 		{Reader: bytes.NewReader(overwritten), Size: int64(len(overwritten))},

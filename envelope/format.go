@@ -63,8 +63,11 @@ func (d *description) parse(p []byte) (rest []byte, ok bool) {
 	if len(p) < 4 {
 		return nil, false
 	}
-	sections, kind, metadata := int(p[0]), int(p[1]), int(le.Uint16(p[2:]))
-	if p = p[4:]; sections == 0 || len(p) < 8*sections+kind+metadata {
+	sections := int(p[0])
+	kindSize := int(p[1])
+	metadataSize := int(le.Uint16(p[2:]))
+	p = p[4:]
+	if sections == 0 || len(p) < 8*sections+kindSize+metadataSize {
 		return nil, false
 	}
 	d.lengths = make([]int64, sections)
@@ -73,10 +76,12 @@ func (d *description) parse(p []byte) (rest []byte, ok bool) {
 		if length > MaxSize {
 			return nil, false
 		}
-		d.lengths[i], p = int64(length), p[8:]
+		d.lengths[i] = int64(length)
+		p = p[8:]
 	}
-	d.kind, d.metadata = string(p[:kind]), p[kind:][:metadata]
-	return p[kind+metadata:], true
+	d.kind = string(p[:kindSize])
+	d.metadata = p[kindSize:][:metadataSize]
+	return p[kindSize+metadataSize:], true
 }
 
 // appendFooter appends the footer to a trailer. Both CRCs are masked, because bytes
@@ -105,7 +110,8 @@ func parseFooter(source *mapping.Source, p []byte, end int64) (footer, error) {
 	if computed := crc32c.Checksum(p[:footerCovered]); computed != stored {
 		return footer{}, mismatch(source.Name, "footer", start, footerCovered, stored, computed)
 	}
-	size, features := le.Uint64(p), le.Uint32(p[12:])
+	size := le.Uint64(p)
+	features := le.Uint32(p[12:])
 	if v := le.Uint32(p[16:]); v != version {
 		return footer{}, source.Error("open", fmt.Errorf("%w: it has format version %d, and only %d is known", ErrVersion, v, version))
 	}
@@ -154,7 +160,8 @@ func parseTail(tail []byte, features uint32) (t *trailer, ok bool) {
 		if at < 0 || Identity(p[at:]).IsZero() {
 			return nil, false
 		}
-		p, t.identity = p[:at], Identity(p[at:])
+		t.identity = Identity(p[at:])
+		p = p[:at]
 	}
 	if p, ok = t.parse(p); !ok {
 		return nil, false
@@ -166,7 +173,9 @@ func parseTail(tail []byte, features uint32) (t *trailer, ok bool) {
 			return nil, false
 		}
 		t.extents[i] = extent{i, t.tailStart, length, t.blocks, p[:4*blocks]}
-		t.tailStart, t.blocks, p = align(t.tailStart+length), t.blocks+blocks, p[4*blocks:]
+		t.tailStart = align(t.tailStart + length)
+		t.blocks += blocks
+		p = p[4*blocks:]
 	}
 	return t, len(p) == 0
 }

@@ -33,16 +33,16 @@ func checkContent(t *testing.T, file []byte, want content) {
 	t.Helper()
 	got, identity, err := referenceRead(file)
 	must(t, err)
-	if got.kind != want.kind || !bytes.Equal(got.metadata, want.metadata) || got.noIdentity != want.noIdentity ||
-		!slices.EqualFunc(got.sections, want.sections, bytes.Equal) {
+	sameLabels := got.kind == want.kind && bytes.Equal(got.metadata, want.metadata)
+	if !sameLabels || got.noIdentity != want.noIdentity || !slices.EqualFunc(got.sections, want.sections, bytes.Equal) {
 		t.Fatal("the reference reader finds other content")
 	}
 
 	r := mustOpen(t, file)
 	var all bytes.Buffer
 	must(t, r.Extract(t.Context(), &all))
-	if r.Kind() != want.kind || !bytes.Equal(r.Metadata(), want.metadata) || r.NumSections() != len(want.sections) ||
-		!bytes.Equal(all.Bytes(), slices.Concat(want.sections...)) {
+	sameLabels = r.Kind() == want.kind && bytes.Equal(r.Metadata(), want.metadata)
+	if !sameLabels || r.NumSections() != len(want.sections) || !bytes.Equal(all.Bytes(), slices.Concat(want.sections...)) {
 		t.Fatal("the package finds other content")
 	}
 	for i, section := range want.sections {
@@ -68,7 +68,9 @@ func TestGoldenFilesOpenAndAreStillWhatIsWritten(t *testing.T) {
 }
 
 func TestIdentityAndFileCRCDependOnAllOfTheContent(t *testing.T) {
-	a, b, ab := []byte("a"), []byte("b"), []byte("ab")
+	a := []byte("a")
+	b := []byte("b")
+	ab := []byte("ab")
 	identities, crcs := map[Identity]bool{}, map[uint32]bool{}
 	for i, c := range []content{
 		{sections: [][]byte{ab}},
@@ -95,7 +97,8 @@ func TestIdentityTextRoundTripsInEitherCase(t *testing.T) {
 	text, err := want.MarshalText()
 	must(t, err)
 	var got Identity
-	if must(t, got.UnmarshalText(bytes.ToUpper(text))); got != want {
+	must(t, got.UnmarshalText(bytes.ToUpper(text)))
+	if got != want {
 		t.Errorf("got %v, want %v", got, want)
 	}
 	for _, bad := range []string{"", string(text[2:]), string(text) + "00", "g" + string(text[1:])} {
@@ -197,7 +200,7 @@ func FuzzOpen(f *testing.F) {
 			t.Fatalf("the package says %v, and the reference reader %v", err, errReference)
 		case err == nil && !bytes.Equal(want.seal(t), file):
 			t.Fatal("a second encoding of the same content was accepted")
-		case err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrForeign) && !errors.Is(err, ErrVersion):
+		case !isOneOf(err, nil, ErrDamaged, ErrForeign, ErrVersion):
 			t.Fatalf("an error of no known kind: %v", err)
 		}
 	})

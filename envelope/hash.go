@@ -51,7 +51,8 @@ func newBatch() *batch { return batches.Get().(*batch) }
 
 // add adds a job, and reports whether that fills the batch.
 func (b *batch) add(job hashJob) (full bool) {
-	b.jobs[b.count], b.lanes[b.count] = job, multisha.Job{Message: job.content, Digest: &b.digests[b.count]}
+	b.jobs[b.count] = job
+	b.lanes[b.count] = multisha.Job{Message: job.content, Digest: &b.digests[b.count]}
 	b.count++
 	return b.count == len(b.jobs)
 }
@@ -98,7 +99,8 @@ func (q *hashQueue) add(job hashJob) {
 func (q *hashQueue) addBlocks(p []byte, first int64, keeper digestKeeper, lasts bool) {
 	next := func() hashJob {
 		job := hashJob{content: p[:min(len(p), BlockSize)], block: first, keeper: keeper}
-		p, first = p[len(job.content):], first+1
+		p = p[len(job.content):]
+		first++
 		return job
 	}
 	for len(p) >= tileSize {
@@ -109,7 +111,8 @@ func (q *hashQueue) addBlocks(p []byte, first int64, keeper digestKeeper, lasts 
 		b.hash()
 	}
 	for len(p) > 0 {
-		if job := next(); lasts {
+		job := next()
+		if lasts {
 			q.add(job)
 		} else {
 			q.add(job.withCopy())

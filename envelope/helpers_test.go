@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"testing"
 
@@ -56,6 +57,10 @@ func wantError(t testing.TB, err, want error) {
 	if !errors.Is(err, want) {
 		t.Fatalf("got the error %v, want %v", err, want)
 	}
+}
+
+func isOneOf(err error, kinds ...error) bool {
+	return slices.ContainsFunc(kinds, func(kind error) bool { return errors.Is(err, kind) })
 }
 
 func mustOpen(t testing.TB, p []byte) *Reader {
@@ -114,7 +119,9 @@ type store struct {
 
 func (s *store) ReadAt(p []byte, off int64) (int, error) {
 	s.mu.Lock()
-	s.requests, s.active, s.most = s.requests+1, s.active+1, max(s.most, s.active+1)
+	s.requests++
+	s.active++
+	s.most = max(s.most, s.active)
 	n, err := bytes.NewReader(s.data).ReadAt(p, off)
 	s.mu.Unlock()
 	if s.respond != nil && err == nil {

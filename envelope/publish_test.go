@@ -48,7 +48,8 @@ func sameFile(a, b []byte) bool { return bytes.Equal(a, b) && (a == nil) == (b =
 // checkFolder requires that d holds want as target and nothing else, with nothing open.
 func checkFolder(t *testing.T, d *disk, want []byte) {
 	t.Helper()
-	if d.open != 0 || want == nil && len(d.names) > 0 {
+	hasLeftovers := want == nil && len(d.names) > 0
+	if d.open != 0 || hasLeftovers {
 		t.Fatalf("%d files are open, and %d have names", d.open, len(d.names))
 	}
 	for name, f := range d.names {
@@ -66,12 +67,14 @@ func TestEachFailedOperationIsReportedAndLeavesAllOrNothing(t *testing.T) {
 	for _, c := range []content{{sections: [][]byte{pattern(100)}}, {sections: [][]byte{pattern(tileSize + 1)}, noIdentity: true}} {
 		whole := c.seal(t)
 		forEachScenario(t, func(t *testing.T, newDisk func() *disk, old []byte) {
-			if c.noIdentity && testing.Short() && (old != nil || newDisk().abilities != withUnnamed) {
+			commonest := old == nil && newDisk().abilities == withUnnamed
+			if c.noIdentity && testing.Short() && !commonest {
 				return
 			}
 			for injected, want := range map[error]error{syscall.ENOSPC: syscall.ENOSPC, errShort: io.ErrShortWrite} {
 				for victim := 0; ; victim++ {
-					d, ops := newDisk(), []string(nil)
+					d := newDisk()
+					var ops []string
 					d.before = func(op string) error {
 						if op != "write" && errors.Is(injected, errShort) {
 							return nil
@@ -129,9 +132,12 @@ func TestAWriterThatIsOvertakenAtAnyStepLoses(t *testing.T) {
 	for name, abilities := range fileSystems {
 		t.Run(name, func(t *testing.T) {
 			for step := 0; ; step++ {
-				d, ops, overtaken := newDisk(abilities), 0, false
+				d := newDisk(abilities)
+				ops := 0
+				overtaken := false
 				d.before = func(string) error {
-					if ops++; ops == step+1 && d.names[target] == nil {
+					ops++
+					if ops == step+1 && d.names[target] == nil {
 						d.preload(target, rival)
 						overtaken = true
 					}
@@ -152,7 +158,8 @@ func TestAWriterThatIsOvertakenAtAnyStepLoses(t *testing.T) {
 func TestWithNoSafeWayToNameAFileOnlyReplaceWorks(t *testing.T) {
 	d := newDisk(abilities{})
 	_, err := create(d, target, Options{}) // before any input is used up
-	if wantError(t, err, errors.ErrUnsupported); !strings.Contains(err.Error(), "risk of replacing") {
+	wantError(t, err, errors.ErrUnsupported)
+	if !strings.Contains(err.Error(), "risk of replacing") {
 		t.Error(err)
 	}
 	checkFolder(t, d, nil)

@@ -125,7 +125,9 @@ func (s *Section) read(dst []byte, off int64) (err error) {
 	if n := uint64(len(dst)); n > 0 && uint64(off)%BlockSize+n <= BlockSize {
 		m = s.marks.of(off)
 	}
-	if s.data == nil || m == nil && s.fetched != nil && !s.fetched.hasAll(blockRange(off, len(dst))) {
+	// A block with marks has been read before.
+	firstRead := m == nil && s.fetched != nil && !s.fetched.hasAll(blockRange(off, len(dst)))
+	if s.data == nil || firstRead {
 		return s.fetch(dst, off)
 	}
 	pin, ok := s.source.Enter()
@@ -265,9 +267,11 @@ func (s blockSet) hasAll(first, end int64) bool {
 
 // add adds a block, and reports whether it is new.
 func (s blockSet) add(block int64) bool {
-	for word := &s[block>>5]; ; {
+	word := &s[block>>5]
+	for {
 		old := word.Load()
-		if with := old | 1<<(block&31); with == old || word.CompareAndSwap(old, with) {
+		with := old | 1<<(block&31)
+		if with == old || word.CompareAndSwap(old, with) {
 			return with != old
 		}
 	}

@@ -31,13 +31,15 @@ func TestEveryReadChecksWhatItHandsOutHoweverOftenItWasGood(t *testing.T) {
 				for _, read := range reads {
 					must(t, read())
 					v.flip(file, alignment+at)
-					damage, block := damageIn(t, read()), v.trailer.partAt(alignment+at)
+					damage := damageIn(t, read())
+					block := v.trailer.partAt(alignment + at)
 					bad := bytes.Clone(file[block.start:block.end()])
 					bad[alignment+at-block.start] ^= 1
 					if damage.Bit != 8*(alignment+at) || damage.Computed != plainCRC(bad) {
 						t.Fatalf("%v, byte %d: %v", c, at, damage)
 					}
-					if bytes.Count(p, zeros[:1]) != len(p) || numbers[0] != 0 && numbers[len(numbers)-1] != 0 {
+					numbersLeft := numbers[0] != 0 && numbers[len(numbers)-1] != 0
+					if bytes.Count(p, zeros[:1]) != len(p) || numbersLeft {
 						t.Fatalf("%v: bytes were left in the buffer", c)
 					}
 					v.write(file[alignment+at:][:1], alignment+at)
@@ -49,7 +51,8 @@ func TestEveryReadChecksWhatItHandsOutHoweverOftenItWasGood(t *testing.T) {
 
 func TestASecondResponseThatDiffersIsDamage(t *testing.T) {
 	s := &store{data: content{sections: [][]byte{pattern(BlockSize)}}.seal(t)}
-	section, p := s.open(t).Section(0), make([]byte, 11)
+	section := s.open(t).Section(0)
+	p := make([]byte, 11)
 	_, err := section.ReadAt(p, 1000)
 	must(t, err)
 	s.respond = func(p []byte, off int64) error { p[alignment+1005-off] ^= 1; return nil }
@@ -86,7 +89,9 @@ func TestAReaderAtGetsFewLargeConcurrentRequests(t *testing.T) {
 		expect := func(call string, most int, concurrent bool, do func() error) {
 			t.Helper()
 			s.requests, s.most = 0, 0
-			if must(t, do()); s.requests > most || concurrent && s.most < 2 {
+			must(t, do())
+			tooFewAtOnce := concurrent && s.most < 2
+			if s.requests > most || tooFewAtOnce {
 				t.Errorf("%s of %d sections made %d requests, %d at once", call, len(c.sections), s.requests, s.most)
 			}
 		}
@@ -146,14 +151,17 @@ func TestCloseGivesTheMappingBackAtOnce(t *testing.T) {
 	for i := 1; i < len(kept); i += 2 {
 		must(t, kept[i].Close())
 	}
-	if must(t, r.Close()); mapped() {
+	must(t, r.Close())
+	if mapped() {
 		t.Error("the file is still mapped")
 	}
 }
 
 func TestCloseWaitsForARequestThatIsUnderWay(t *testing.T) {
 	s := &store{data: small.seal(t)}
-	r, begun, done := s.open(t), make(chan struct{}), make(chan struct{})
+	r := s.open(t)
+	begun := make(chan struct{})
+	done := make(chan struct{})
 	var ended atomic.Bool
 	s.respond = func([]byte, int64) error {
 		for close(begun); r.source.Err() == nil; {
@@ -168,7 +176,8 @@ func TestCloseWaitsForARequestThatIsUnderWay(t *testing.T) {
 		_, _ = r.Section(0).ReadAt(make([]byte, 1), 0)
 	}()
 	<-begun
-	if must(t, r.Close()); !ended.Load() {
+	must(t, r.Close())
+	if !ended.Load() {
 		t.Error("Close did not wait")
 	}
 	<-done
@@ -179,7 +188,10 @@ func TestOverlapsCountsCapacity(t *testing.T) {
 	memory := append(append(make([]byte, 10), file...), 0)
 	r := mustOpen(t, memory[10:][:len(file)])
 	end := 10 + len(file)
-	if !r.Overlaps(memory[:0]) || !r.Overlaps(memory[end-1:]) || r.Overlaps(memory[:0:10]) || r.Overlaps(memory[end:]) || r.Overlaps(nil) {
-		t.Error("a wrong answer")
+	if !r.Overlaps(memory[:0]) || !r.Overlaps(memory[end-1:]) {
+		t.Error("an overlap was missed")
+	}
+	if r.Overlaps(memory[:0:10]) || r.Overlaps(memory[end:]) || r.Overlaps(nil) {
+		t.Error("other memory was taken for the envelope's")
 	}
 }

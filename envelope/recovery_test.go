@@ -31,7 +31,8 @@ func newAccident(t *testing.T, rng *rand.Rand, pool []byte, sections int) accide
 		c.sections = append(c.sections, pool[:randomLength(rng, len(pool))])
 	}
 	var inner []byte
-	switch rest := c.sections[0]; rng.IntN(6) {
+	rest := c.sections[0]
+	switch rng.IntN(6) {
 	case 0:
 		inner = content{sections: [][]byte{pool[:randomLength(rng, 2*BlockSize)]}, noIdentity: rng.IntN(2) == 0}.seal(t)
 		c.sections[0] = slices.Concat(inner[alignment:], rest)
@@ -125,10 +126,6 @@ func enoughIsLeft(t *trailer, original []byte, files [][]byte) bool {
 	return slices.ContainsFunc(files, func(file []byte) bool { return len(file) == len(original) && bytes.HasSuffix(file, t.tail) })
 }
 
-func isRefusal(err error) bool {
-	return errors.Is(err, ErrDamaged) || errors.Is(err, ErrOtherContent) || errors.Is(err, ErrForeign)
-}
-
 func TestARepairGivesTheOriginalOrARefusal(t *testing.T) {
 	pool := random(1, 5*BlockSize)
 	outcomes := map[string]int{}
@@ -137,7 +134,11 @@ func TestARepairGivesTheOriginalOrARefusal(t *testing.T) {
 		a := newAccident(t, rng, pool, 1+rng.IntN(2))
 		files := [][]byte{a.damaged}
 		for range rng.IntN(3) {
-			files = append(files, damageAtRandom(rng, [][]byte{a.original, a.original, a.nearby}[rng.IntN(3)]))
+			source := a.original
+			if rng.IntN(3) == 2 {
+				source = a.nearby
+			}
+			files = append(files, damageAtRandom(rng, source))
 		}
 		original := mustOpen(t, a.original).trailer
 		var identity Identity
@@ -149,7 +150,7 @@ func TestARepairGivesTheOriginalOrARefusal(t *testing.T) {
 		switch {
 		case bytes.Equal(got, a.original):
 			outcomes["repaired"]++
-		case isRefusal(err):
+		case isOneOf(err, ErrDamaged, ErrOtherContent, ErrForeign):
 			outcomes["refused"]++
 			lacksBytes := errors.Is(err, ErrDamaged) && !errors.Is(err, ErrNeedsIdentity)
 			if lacksBytes && enoughIsLeft(original, a.original, files) {

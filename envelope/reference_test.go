@@ -38,7 +38,8 @@ func referenceRead(file []byte) (c content, identity [32]byte, err error) {
 	require(counts[0] > 0, "section count")
 	lengths := trailer.take(8 * uint64(counts[0]))
 	kind := trailer.take(uint64(counts[1]))
-	c.kind, c.metadata = string(kind), trailer.take(uint64(le.Uint16(counts[2:])))
+	c.kind = string(kind)
+	c.metadata = trailer.take(uint64(le.Uint16(counts[2:])))
 	hashed := slices.Concat([]byte(magic), counts, lengths, kind, c.metadata)
 
 	body.takePadded(8)

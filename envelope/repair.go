@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"slices"
 
 	"github.com/crc32c/crc32c"
 )
@@ -47,8 +46,7 @@ type Mend struct {
 	Bit int64
 }
 
-// noCopy and noBit are the values of [Mend.Copy] and [Mend.Bit] for none.
-const noCopy, noBit = -1, -1
+const noCopy = -1 // in [Mend.Copy]
 
 // Repair writes the named file exactly as the first of the copies was sealed, or writes
 // nothing. The name may be that of a copy, with opts.Replace.
@@ -71,14 +69,13 @@ func repairInto(ctx context.Context, copies []Copy, opts RepairOptions, create f
 		return Repaired{}, errors.New("envelope: no copy to repair from")
 	}
 	var opened []*openCopy
-	var order []int
-	defer func() { closeAll(opened) }()
-	for i, c := range copies {
+	for _, c := range copies {
 		o, err := c.open(ctx)
 		if err != nil {
 			return Repaired{}, err
 		}
-		opened, order = append(opened, o), append(order, i)
+		defer o.source.Close()
+		opened = append(opened, o)
 		if o.source.File != nil {
 			opts.Access = opts.Access.And(AccessOf(o.source.File))
 		}
@@ -90,7 +87,9 @@ func repairInto(ctx context.Context, copies []Copy, opts RepairOptions, create f
 	var refusal error
 	for turn := range len(copies) + 1 {
 		r := repair{ctx: ctx, options: opts, copies: opened, flipsBits: turn < len(copies)}
-		r.order = slices.Concat(order[turn:], order[:turn])
+		for i := range copies {
+			r.order = append(r.order, (turn+i)%len(copies))
+		}
 		repaired, err := r.run(create)
 		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrOtherContent) {
 			return repaired, err
@@ -104,12 +103,6 @@ func repairInto(ctx context.Context, copies []Copy, opts RepairOptions, create f
 		opts.Progress = nil
 	}
 	return Repaired{}, refusal
-}
-
-func closeAll(copies []*openCopy) {
-	for _, c := range copies {
-		_ = c.source.Close() // it was only read
-	}
 }
 
 // A repair is one attempt to put an envelope together.
@@ -176,7 +169,7 @@ func (r *repair) confirm(sealed *trailer) error {
 		return r.copies[r.trailerFrom].source.Error("repair", ErrOtherContent)
 	}
 	from := r.trailerFrom
-	if r.trailer.proof == unproven {
+	if r.trailer.proof == unproven { // so it has been rebuilt
 		from = noCopy
 	}
 	err := cmp.Or(
@@ -187,7 +180,9 @@ func (r *repair) confirm(sealed *trailer) error {
 	if err != nil {
 		return err
 	}
-	closeAll(r.copies) // Windows replaces no file that is open
+	for _, c := range r.copies {
+		_ = c.source.Close() // it was only read, and Windows replaces no file that is open
+	}
 	return r.ctx.Err()
 }
 

@@ -225,7 +225,8 @@ func TestAWrongBlockWithTheRightCRCIsReplacedOrRefused(t *testing.T) {
 		want := c.seal(t)
 		file := bytes.Clone(want)
 		copy(file[alignment:], selfChecking(2, BlockSize))
-		if got, _, err := repairBytes(t, file, want); c.noIdentity {
+		got, _, err := repairBytes(t, file, want)
+		if c.noIdentity {
 			wantError(t, err, ErrDamaged)
 		} else if err != nil || !bytes.Equal(got, want) {
 			t.Errorf("got %v", err)
@@ -301,7 +302,8 @@ func TestATrailerOrAFooterAloneSaysWhichVersionAFileIs(t *testing.T) {
 }
 
 func TestRepairReplacesTheDamagedFileOnlyOnRequestAndOnlyIfItSucceeds(t *testing.T) {
-	want, name := small.seal(t), tempName(t)
+	want := small.seal(t)
+	name := tempName(t)
 	for _, test := range []struct {
 		file    []byte
 		replace bool

@@ -39,7 +39,8 @@ func (l *DamageList) add(e *DamageError) {
 
 func areNeighbours(a, b *DamageError) bool {
 	sameSection := a.Section >= 0 && a.Section == b.Section
-	return sameSection && a.Offset+a.Length == b.Offset && max(a.Bit, b.Bit) == noBit
+	unexplained := a.Bit == noBit && b.Bit == noBit
+	return sameSection && a.Offset+a.Length == b.Offset && unexplained
 }
 
 // ListDamage checks all of c, and goes on past damage, whether or not c can be opened.
@@ -63,8 +64,6 @@ func (s Salvaged) Whole() bool { return !s.Unsized && len(s.Doubtful) == 0 }
 
 // A Range is Length bytes from Offset on.
 type Range struct{ Offset, Length int64 }
-
-func (r Range) end() int64 { return r.Offset + r.Length }
 
 // Salvage writes to w what is left of an envelope of one section: every byte in its
 // place, right or not, and zeros for any that the disk cannot read. Try [Repair] first.
@@ -177,7 +176,7 @@ func (s *survey) checkSections() error {
 }
 
 func (s *survey) doubt(r Range) {
-	if last := len(s.Doubtful) - 1; last >= 0 && s.Doubtful[last].end() == r.Offset {
+	if last := len(s.Doubtful) - 1; last >= 0 && s.Doubtful[last].Offset+s.Doubtful[last].Length == r.Offset {
 		s.Doubtful[last].Length += r.Length
 	} else {
 		s.Doubtful = append(s.Doubtful, r)

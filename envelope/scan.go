@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"cmp"
 	"context"
 	"hash"
 	"io"
@@ -88,20 +89,22 @@ func (c *checkedSpan) keepDigest(block int64, digest *multisha.Digest) {
 func (s *scan) needs(p part) bool { return p.isPadding() || !s.covered.has(p.number()) }
 
 func (s *scan) check(whole span) *checkedSpan {
-	c, needed, blocks := &checkedSpan{span: whole}, span{}, 0
+	c := &checkedSpan{span: whole}
+	var needed span // from the first part that needs a check to the last
+	blocks := 0
 	for p := range s.reader.trailer.parts(whole.from, whole.to) {
 		if s.needs(p) {
-			if needed.to = p.end(); needed.from == 0 {
-				needed.from = p.start
-			}
+			needed = span{cmp.Or(needed.from, p.start), p.end()}
 		}
-		if !p.isPadding() {
-			if blocks++; blocks == 1 {
-				c.firstBlock = p.number()
-			}
+		if p.isPadding() {
+			continue
 		}
+		if blocks == 0 {
+			c.firstBlock = p.number()
+		}
+		blocks++
 	}
-	if needed.to == 0 {
+	if needed.from == needed.to {
 		return c
 	}
 	if s.identity != nil {
@@ -127,15 +130,15 @@ func (s *scan) checkInPlace(c *checkedSpan, needed span) (err error) {
 }
 
 func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
-	var lost gaps
+	var missing gaps
 	buf := parallel.Borrow(int(needed.to - needed.from))
 	if s.damagedCopy != nil {
-		lost, err = s.damagedCopy.fill(buf.Bytes, needed.from)
+		missing, err = s.damagedCopy.fill(buf.Bytes, needed.from)
 	} else {
 		err = s.reader.source.Fill(buf.Bytes, needed.from)
 	}
 	if err == nil {
-		s.checkBytes(c, needed, buf.Bytes, lost)
+		s.checkBytes(c, needed, buf.Bytes, missing)
 	}
 	if s.out != nil {
 		c.buffer = buf
@@ -146,12 +149,17 @@ func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
 }
 
 // checkBytes hashes and checks the parts that need it. The span needed holds content.
-func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, lost gaps) {
-	t, name := s.reader.trailer, s.reader.Name()
+func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, missing gaps) {
+	t := s.reader.trailer
+	name := s.reader.Name()
 	if s.identity != nil { // first, being slow enough to hide the wait for memory
 		b := newBatch()
 		for p := range t.parts(needed.from, needed.to) {
-			if !p.isPadding() && s.needs(p) && b.add(hashJob{content: content[p.start-needed.from:][:p.size], block: p.number(), keeper: c}) {
+			if p.isPadding() || !s.needs(p) {
+				continue
+			}
+			job := hashJob{content: content[p.start-needed.from:][:p.size], block: p.number(), keeper: c}
+			if full := b.add(job); full {
 				b.hash()
 				b = newBatch()
 			}
@@ -159,9 +167,10 @@ func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, lost gaps
 		b.hash()
 	}
 	for p := range t.parts(needed.from, needed.to) {
-		switch held := content[p.start-needed.from:][:p.size]; {
+		held := content[p.start-needed.from:][:p.size]
+		switch {
 		case !s.needs(p):
-		case lost.touch(p):
+		case missing.touch(p):
 			c.damage = append(c.damage, p.damaged(name, "the disk cannot read all of the %d bytes at byte %d", p.size, p.start))
 		case !p.intact(held):
 			c.damage = append(c.damage, p.mismatch(name, crc32c.Checksum(held)))

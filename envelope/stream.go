@@ -47,7 +47,8 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 	}
 	for n < len(p) && err == nil {
 		copied := copy(w.space(), p[n:])
-		n, err = n+copied, w.advance(copied)
+		n += copied
+		err = w.advance(copied)
 	}
 	return n, err
 }
@@ -56,21 +57,32 @@ func (w *Writer) Write(p []byte) (n int, err error) {
 // sums in one pass. Gathering is for small writes, and to keep other cores hashing: but
 // a section's first Write is often its only one.
 func (w *Writer) goesThrough(n int) bool {
-	return n >= 2*leastShare || n >= 2*BlockSize && w.out.file == nil && (!w.hashing || w.stream.section.size == 0)
+	if n >= 2*leastShare {
+		return true
+	}
+	feedsHashers := w.hashing && w.stream.section.size > 0
+	return n >= 2*BlockSize && w.out.file == nil && !feedsHashers
 }
 
 // ReadFrom is like Write for all that r holds, but reads straight into the Writer's
 // buffers. An error from r fails the Writer, so that half an input is never sealed.
 func (w *Writer) ReadFrom(r io.Reader) (total int64, err error) {
-	for err = w.beginStream(); err == nil; {
+	if err := w.beginStream(); err != nil {
+		return 0, err
+	}
+	for {
 		n, errRead := r.Read(w.space())
 		total += int64(n)
-		if err = w.advance(n); errRead == io.EOF {
-			break
+		if err := w.advance(n); err != nil {
+			return total, w.fail(err)
 		}
-		err = w.fail(cmp.Or(err, errRead))
+		if errRead == io.EOF {
+			return total, nil
+		}
+		if errRead != nil {
+			return total, w.fail(errRead)
+		}
 	}
-	return total, err
 }
 
 func (w *Writer) beginStream() error {
@@ -101,11 +113,13 @@ func (w *Writer) advance(n int) error {
 	if err := w.extend(s.section, int64(n)); err != nil {
 		return err
 	}
-	if s.gathered += int64(n); n == 0 || s.section.size%tileSize != 0 {
+	s.gathered += int64(n)
+	if n == 0 || s.section.size%tileSize != 0 {
 		return nil
 	}
 	put := w.takeGathered()
-	if parallel.Workers(w.workers) == 1 || w.out.file == nil && !w.hashing { // a CRC costs less than moving the bytes to another core
+	onlySums := w.out.file == nil && !w.hashing // which costs less than moving the bytes to another core
+	if onlySums || parallel.Workers(w.workers) == 1 {
 		return put()
 	}
 	if s.slots == nil {
@@ -130,7 +144,9 @@ func (w *Writer) tilesInFlight() int {
 // takeGathered empties the stream, and returns the job of putting what it had gathered.
 func (w *Writer) takeGathered() (put func() error) {
 	s := &w.stream
-	section, tile, off := s.section, s.tile, s.section.size-s.gathered
+	section := s.section
+	tile := s.tile
+	off := s.section.size - s.gathered
 	p := w.out.window(section.start+off, s.gathered)
 	if tile != nil {
 		p = tile.Bytes[:s.gathered]
@@ -146,25 +162,34 @@ func (w *Writer) takeGathered() (put func() error) {
 func (w *Writer) writeThrough(p []byte) error {
 	s := w.stream.section
 	start := s.size
-	if err := cmp.Or(w.takeGathered()(), w.stream.putting.Wait(), w.extend(s, int64(len(p)))); err != nil {
+	putGathered := w.takeGathered()
+	if err := cmp.Or(putGathered(), w.stream.putting.Wait(), w.extend(s, int64(len(p)))); err != nil {
 		return err
 	}
 	workers := min(parallel.Workers(w.workers), len(p)/leastShare)
 	if workers <= 1 {
 		return s.put(p, start, false)
 	}
-	share := int64(min(max(len(p)/workers/8&-tileSize, tileSize), mostShare))
+	const sharesPerWorker = 8 // so that none waits long for the last
+	wholeTiles := (len(p) / workers / sharesPerWorker) &^ (tileSize - 1)
+	share := int64(min(max(wholeTiles, tileSize), mostShare))
 	base := start - start%tileSize
-	return parallel.For(context.Background(), workers, int((s.size-base+share-1)/share), func(_, i int) error {
-		from, to := max(base+int64(i)*share, start), min(base+int64(i+1)*share, s.size)
+	shares := int((s.size - base + share - 1) / share)
+	return parallel.For(context.Background(), workers, shares, func(_, i int) error {
+		from := max(base+int64(i)*share, start)
+		to := min(base+int64(i+1)*share, s.size)
 		return s.put(p[from-start:to-start], from, false)
 	})
 }
 
 // endStream ends the section being streamed, if any.
 func (w *Writer) endStream() {
-	if s := &w.stream; s.section != nil {
-		_, _ = w.takeGathered()(), s.putting.Wait() // the Writer has any error
-		s.section = nil
+	s := &w.stream
+	if s.section == nil {
+		return
 	}
+	put := w.takeGathered()
+	_ = put() // the Writer has any error, here and from Wait
+	_ = s.putting.Wait()
+	s.section = nil
 }

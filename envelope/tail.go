@@ -53,14 +53,14 @@ func (c *openCopy) findTail(ctx context.Context) (err error) {
 	if c.footer, err = c.footerEndingAt(c.source.Size); err != nil {
 		return err
 	}
-	if c.footer != nil {
-		c.trailer, err = c.trailerUnder(c.footer)
-	}
-	if c.trailer != nil && c.trailer.tailStart != c.footer.trailerStart { // it is of an envelope within this one, say
-		c.footer, c.trailer = nil, nil
-	}
-	if err != nil || c.trailer != nil {
+	if c.trailer, err = c.trailerUnder(c.footer); err != nil {
 		return err
+	}
+	if c.trailer != nil {
+		if c.trailer.tailStart == c.footer.trailerStart {
+			return nil
+		}
+		c.footer, c.trailer = nil, nil // they are out of place, as those of an envelope within this one are
 	}
 	return c.searchBackwards(ctx)
 }
@@ -84,8 +84,11 @@ func (c *openCopy) footerEndingAt(end int64) (*foundFooter, error) {
 }
 
 // trailerUnder returns the trailer that has the place and the CRC that f gives, or nil.
-// The footer may be that of another copy.
+// The footer may be that of another copy, or nil.
 func (c *openCopy) trailerUnder(f *foundFooter) (*foundTrailer, error) {
+	if f == nil {
+		return nil, nil
+	}
 	p, err := c.read(f.trailerStart, f.trailerSize)
 	if err != nil {
 		return nil, err

@@ -3,7 +3,6 @@ package envelope
 import (
 	"bytes"
 	"encoding/binary"
-	"errors"
 	"io"
 	"math/rand/v2"
 	"runtime"
@@ -56,7 +55,7 @@ func TestEveryCallIsRightOrFailsWhileItsSourceChanges(t *testing.T) {
 		"Pass": func(v victim, p []byte, off int64) ([]byte, []byte, error) {
 			pass := v.NewPass(t.Context(), PassOptions{})
 			_, err := pass.Section(0).ReadAt(p, off)
-			if errFinish := pass.Finish(); errFinish != nil && !errors.Is(errFinish, ErrDamaged) && !errors.Is(errFinish, ErrFault) {
+			if errFinish := pass.Finish(); !isOneOf(errFinish, nil, ErrDamaged, ErrFault) {
 				err = errFinish
 			}
 			return p, data[off:][:len(p)], err
@@ -93,7 +92,8 @@ func TestEveryCallIsRightOrFailsWhileItsSourceChanges(t *testing.T) {
 			}
 			v := open(t, file)
 			if name == "file" && v.cut != nil && v.source.Data != nil {
-				if v.cut(0); fenced.MisplacesFault(&v.source.Data[tileSize]) {
+				v.cut(0)
+				if fenced.MisplacesFault(&v.source.Data[tileSize]) {
 					v.cut = nil // this emulator gives a bus error the wrong address
 				}
 				v.write(file, 0)
@@ -114,7 +114,7 @@ func TestEveryCallIsRightOrFailsWhileItsSourceChanges(t *testing.T) {
 						if err == nil && !bytes.Equal(got, want) {
 							t.Errorf("%s gave wrong bytes", name)
 						}
-						if err != nil && !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrFault) && !errors.Is(err, ErrForeign) && !errors.Is(err, ErrOtherContent) {
+						if !isOneOf(err, nil, ErrDamaged, ErrFault, ErrForeign, ErrOtherContent) {
 							t.Errorf("%s: %v", name, err)
 						}
 					}

@@ -49,10 +49,8 @@ func (r *repair) chooseTail() error {
 
 // trailerOf returns the trailer that c has to offer, or nil.
 func (r *repair) trailerOf(c *openCopy) (*foundTrailer, error) {
-	if r.footer != nil {
-		if t, err := c.trailerUnder(r.footer); t != nil || err != nil {
-			return t, err
-		}
+	if t, err := c.trailerUnder(r.footer); t != nil || err != nil {
+		return t, err
 	}
 	if c.extraBytes() > 0 && r.options.Identity.IsZero() {
 		return nil, nil

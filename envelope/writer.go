@@ -123,7 +123,9 @@ func (w *Writer) addSections(lengths ...int64) ([]*draft, error) {
 	if !w.limit("sections", int64(len(w.sections)+len(lengths)), MaxSections) || w.err() != nil {
 		return nil, w.err()
 	}
-	drafts, end, first := make([]draft, len(lengths)), w.end(), len(w.sections)
+	drafts := make([]draft, len(lengths))
+	end := w.end()
+	first := len(w.sections)
 	for i, n := range lengths {
 		if n < 0 {
 			return nil, w.fail(fmt.Errorf("envelope: negative section length %d", n))
@@ -206,7 +208,8 @@ func (w *Writer) finish() (*trailer, error) {
 		if err := s.finish(); err != nil {
 			return nil, err
 		}
-		d.lengths[i], count = s.size, count+countBlocks(s.size)
+		d.lengths[i] = s.size
+		count += countBlocks(s.size)
 	}
 
 	tail := d.append(make([]byte, 0, d.storedSize()+4*int(count)+len(Identity{})+footerSize))
@@ -217,7 +220,8 @@ func (w *Writer) finish() (*trailer, error) {
 	}
 	var features uint32
 	if w.hashing {
-		tail, features = w.appendIdentity(tail, &d), featureIdentity
+		tail = w.appendIdentity(tail, &d)
+		features = featureIdentity
 	}
 	t, _ := parseTail(appendFooter(tail, features), features)
 

@@ -29,7 +29,8 @@ func randomCuts(rng *rand.Rand, n int) (cuts []cut) {
 	most := []int{BlockSize, 2 * tileSize, 4 * n}[rng.IntN(3)]
 	for from := 0; from < n; {
 		to := min(from+randomLength(rng, max(most, 1)), n)
-		cuts, from = append(cuts, cut{from, to}), to
+		cuts = append(cuts, cut{from, to})
+		from = to
 	}
 	return cuts
 }
@@ -57,15 +58,16 @@ func fillInPieces(t *testing.T, rng *rand.Rand, s *Reservation, p []byte) {
 		go func() {
 			defer workers.Done()
 			for i := worker; i < len(cuts); i += 3 {
-				off, piece := int64(cuts[i].from), bytes.Clone(p[cuts[i].from:cuts[i].to])
-				from := piece
-				if window := s.Window(off, int64(len(piece))); window != nil && i%2 == 0 {
-					from = window[:copy(window, piece)]
+				off := int64(cuts[i].from)
+				data := bytes.Clone(p[cuts[i].from:cuts[i].to])
+				from := data
+				if window := s.Window(off, int64(len(data))); window != nil && i%2 == 0 {
+					from = window[:copy(window, data)]
 				}
 				if _, err := s.WriteAt(from, off); err != nil {
 					t.Error(err)
 				}
-				clear(piece) // the Writer must not have kept it
+				clear(data) // the Writer must not have kept it
 			}
 		}()
 	}
@@ -83,7 +85,8 @@ func TestEveryWayOfWritingGivesTheSameFile(t *testing.T) {
 			c.sections = append(c.sections, pool[len(pool)-randomLength(rng, len(pool)):])
 		}
 
-		name, toFile := tempName(t), seed%2 == 0
+		name := tempName(t)
+		toFile := seed%2 == 0
 		options := c.options()
 		options.Workers = rng.IntN(3)
 		w := NewWriter(bytes.Clone(pool[:randomLength(rng, len(pool))]), options) // dirty memory
@@ -100,7 +103,8 @@ func TestEveryWayOfWritingGivesTheSameFile(t *testing.T) {
 			}
 			s, err := w.Reserve(int64(len(p)))
 			must(t, err)
-			if fill := func() { fillInPieces(t, rng, s, p) }; rng.IntN(2) == 0 {
+			fill := func() { fillInPieces(t, rng, s, p) }
+			if rng.IntN(2) == 0 {
 				fill()
 			} else {
 				later = append(later, fill)
@@ -173,7 +177,8 @@ func TestALengthThatMemoryCannotHoldIsAnError(t *testing.T) {
 
 func TestABufferThatChangesDuringAWriteIsSealedAsItWasSummed(t *testing.T) {
 	// The model disk is called between the summing and the writing.
-	p, d := random(1, 5*tileSize+100), newDisk(withUnnamed)
+	p := random(1, 5*tileSize+100)
+	d := newDisk(withUnnamed)
 	w, err := create(d, target, Options{Workers: 1})
 	must(t, err)
 	d.before = func(string) error {
@@ -274,12 +279,13 @@ func TestMoreThan4GiBRoundTrip(t *testing.T) {
 	if os.Getenv("CRC32C_TEST_HUGE") != "1" {
 		t.Skip("CRC32C_TEST_HUGE is not 1")
 	}
-	name, piece := tempName(t), random(1, 3<<20+1)
+	name := tempName(t)
+	data := random(1, 3<<20+1)
 	w, err := Create(name, Options{})
 	must(t, err)
-	const pieces = 1400
-	for range pieces {
-		_, _ = w.Write(piece)
+	const writes = 1400
+	for range writes {
+		_, _ = w.Write(data)
 	}
 	w.BeginSection()
 	_, _ = w.Write([]byte("end"))
@@ -290,9 +296,9 @@ func TestMoreThan4GiBRoundTrip(t *testing.T) {
 	must(t, err)
 	defer r.Close()
 	must(t, r.Verify(t.Context()))
-	last, end := make([]byte, len(piece)), make([]byte, 3)
-	must(t, errors.Join(Read(r.Section(0), last, (pieces-1)*int64(len(piece)), le), Read(r.Section(1), end, 0, le)))
-	if !bytes.Equal(last, piece) || string(end) != "end" || r.Receipt() != receipt {
+	last, end := make([]byte, len(data)), make([]byte, 3)
+	must(t, errors.Join(Read(r.Section(0), last, (writes-1)*int64(len(data)), le), Read(r.Section(1), end, 0, le)))
+	if !bytes.Equal(last, data) || string(end) != "end" || r.Receipt() != receipt {
 		t.Error("wrong bytes or receipt beyond 4 GiB")
 	}
 }

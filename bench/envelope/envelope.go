@@ -32,7 +32,8 @@ func (s size) String() string {
 
 // compare adds a row of parallel work on two cores, and for 16 MiB also on one core.
 func (s size) compare(g *report.Group, row report.Row) {
-	row.Job, row.Bytes = fmt.Sprintf(row.Job, s), int64(s.bytes)
+	row.Job = fmt.Sprintf(row.Job, s)
+	row.Bytes = int64(s.bytes)
 	if s.bytes == 16<<20 {
 		g.Compare(row.On(report.OneCore))
 	}
@@ -121,16 +122,19 @@ func sealing(job string, buf *[]byte, data []byte, identity bool, write int) rep
 }
 
 func memoryRows(g *report.Group, s size) error {
-	data, buf := randomBytes(s.bytes), []byte(nil)
+	data := randomBytes(s.bytes)
+	var buf []byte
 	row := sealing("Seal %v without an identity", &buf, data, false, s.bytes)
-	row.Peer, row.Theirs = "copy", report.Repeat(func() error { copy(buf, data); return nil })
+	row.Peer = "copy"
+	row.Theirs = report.Repeat(func() error { copy(buf, data); return nil })
 	s.compare(g, row)
 
 	for _, row := range []report.Row{
 		sealing("Seal %v", &buf, data, true, s.bytes),
 		sealing("Seal %v in writes of 4 KiB", &buf, data, true, 4<<10),
 	} {
-		row.Peer, row.Theirs = onePassName, onePass(data)
+		row.Peer = onePassName
+		row.Theirs = onePass(data)
 		s.compare(g, row)
 	}
 

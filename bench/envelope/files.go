@@ -79,7 +79,8 @@ func sealCommandRow(g *report.Group, s setup) error {
 	}
 	cp, sync := s.Job("cp", "--reflink=never", "in", "out"), s.Job("sync", "out")
 	row := s.writing("crc32c seal, %v", "seal", "--force", "-o", "out", "in")
-	row.Peer, row.Theirs = "cp and sync", report.Repeat(func() error { return errors.Join(cp(1), sync(1)) })
+	row.Peer = "cp and sync"
+	row.Theirs = report.Repeat(func() error { return errors.Join(cp(1), sync(1)) })
 	s.size.compare(g, row)
 	return nil
 }
@@ -105,14 +106,15 @@ func largeRows(g *report.Group, scratch proc.Scratch) error {
 		heapLimit     = 32 + 48*total/envelope.BlockSize/float64(1<<20) // 48 bytes a block beyond 32 MiB
 		residentLimit = 256
 	)
-	name, piece := scratch.Path("large"), randomBytes(100_000)
+	name := scratch.Path("large")
+	data := randomBytes(100_000)
 	sealing, err := proc.PeakHeap(func() error {
 		w, err := envelope.Create(name, envelope.Options{})
 		if err != nil {
 			return err
 		}
-		for n := int64(0); n < total && err == nil; n += int64(len(piece)) {
-			_, err = w.Write(piece)
+		for n := int64(0); n < total && err == nil; n += int64(len(data)) {
+			_, err = w.Write(data)
 		}
 		_, err = w.Seal()
 		return err
@@ -129,7 +131,8 @@ func largeRows(g *report.Group, scratch proc.Scratch) error {
 		}
 		return errors.Join(r.Verify(context.Background()), r.Close())
 	})
-	if g.Limit("Heap while verifying", verifying, heapLimit, "MiB"); err != nil {
+	g.Limit("Heap while verifying", verifying, heapLimit, "MiB")
+	if err != nil {
 		return err
 	}
 

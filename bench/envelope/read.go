@@ -97,7 +97,8 @@ func (f file) row(s size, where string, swapped bool) report.Row {
 	row.Ours = func(count int) (err error) {
 		off := ours
 		for ; count > 0 && err == nil; count-- {
-			if off += n; off+n > len(f.data) {
+			off += n
+			if off+n > len(f.data) {
 				off = 0
 			}
 			if swapped {
@@ -112,7 +113,8 @@ func (f file) row(s size, where string, swapped bool) report.Row {
 	row.Theirs = func(count int) error {
 		off := theirs
 		for range count {
-			if off += n; off+n > len(f.data) {
+			off += n
+			if off+n > len(f.data) {
 				off = 0
 			}
 			copy(dst, f.data[off:])
@@ -186,7 +188,8 @@ func requestRows(g *report.Group) error {
 		g.Limit("Requests to an io.ReaderAt, to "+what, float64(source.requests.Swap(0)), most, "")
 	}
 	r, err := envelope.NewReader(&source, int64(len(sealed)))
-	if limit("open", 3); err != nil {
+	limit("open", 3)
+	if err != nil {
 		return err
 	}
 	_, errRead := r.Section(0).ReadAt(make([]byte, 16<<20), 1)

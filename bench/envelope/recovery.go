@@ -40,7 +40,9 @@ func repairCommandRow(g *report.Group, s setup) error {
 	}
 	row := s.writing("crc32c repair of "+s.size.String()+", from two damaged copies",
 		"repair", "--identity", identity, "--force", "-o", "out", "damaged.env", "copy.env")
-	row.Peer, row.Bytes, row.Theirs = "crc32c seal", int64(n), s.Job(s.command, "seal", "--force", "-o", "out", "in")
+	row.Peer = "crc32c seal"
+	row.Bytes = int64(n)
+	row.Theirs = s.Job(s.command, "seal", "--force", "-o", "out", "in")
 	if n < 1<<30 {
 		g.Compare(row.On(report.OneCore))
 		g.Compare(row.On(report.TwoEach))

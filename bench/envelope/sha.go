@@ -34,7 +34,8 @@ func shaRow(job string, data []byte) report.Row {
 }
 
 func shaSealRow(g *report.Group, job string, size int) {
-	data, buf := randomBytes(size), []byte(nil)
+	data := randomBytes(size)
+	var buf []byte
 	row := shaRow(job, data)
 	row.Ours = report.Repeat(func() (err error) {
 		buf, err = seal(buf, data, true, size)

@@ -99,7 +99,8 @@ func (v *verifier) readList(list string, yield func(claim) bool) error {
 		return err
 	}
 	defer in.Close()
-	text, found := lines.NewScanner(in, longestReceipt), false
+	text := lines.NewScanner(in, longestReceipt)
+	found := false
 	for text.Scan() {
 		want, name, err := parseReceipt(text.Bytes())
 		switch {
@@ -109,7 +110,8 @@ func (v *verifier) readList(list string, yield func(claim) bool) error {
 			v.fail(fileError(list, fmt.Errorf("line %d: %w", text.Number(), err)))
 			continue
 		}
-		if found = true; !yield(v.newClaim(listedFile(name), &want)) {
+		found = true
+		if !yield(v.newClaim(listedFile(name), &want)) {
 			return nil
 		}
 	}

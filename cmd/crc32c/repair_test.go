@@ -30,8 +30,9 @@ func TestVerifyListsAllDamage(t *testing.T) {
 	const list = `"damage":[{"offset":16448,"length":32768,"section":0,"reason":"2 bad blocks of section 0 at byte 16448"},` +
 		`{"offset":81984,"length":16384,"section":0,"bit":720000,"reason":"bad block 5 of section 0"}],"damage_count":2}`
 	lines := strings.Split(got.stderr, "\n")
-	if got.status != 1 || !strings.HasSuffix(got.stdout, list+"\n") || len(lines) != 4 ||
-		lines[2] != "crc32c: bad: damaged envelope: 2 places in all; try 'crc32c repair', or else 'crc32c unseal --salvage'" {
+	const total = "crc32c: bad: damaged envelope: 2 places in all; try 'crc32c repair', or else 'crc32c unseal --salvage'"
+	endsInTotal := len(lines) == 4 && lines[2] == total
+	if got.status != 1 || !strings.HasSuffix(got.stdout, list+"\n") || !endsInTotal {
 		t.Errorf("got %+v", got)
 	}
 }

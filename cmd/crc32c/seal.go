@@ -27,7 +27,10 @@ writer failed half way, so seal under a new name, and rename that on success.`,
   pg_dump shop | crc32c seal --force -o shop.new && mv shop.new shop.env`,
 		Args: operands(0, 1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			return seal(c, append(args, "-")[0], out)
+			if len(args) == 0 {
+				return seal(c, input.Stdin, out)
+			}
+			return seal(c, args[0], out)
 		},
 	}
 	out.addFlags(cmd)

@@ -73,14 +73,16 @@ func TestAFileOfAnotherGroupIsKeptFromTheUsersOwn(t *testing.T) {
 		if step[0] == "seal" {
 			sh.write("in", hello)
 		}
-		if sh.must(os.Chmod(from, 0o640)); os.Chown(from, -1, os.Getegid()+1) != nil {
+		sh.must(os.Chmod(from, 0o640))
+		if os.Chown(from, -1, os.Getegid()+1) != nil {
 			t.Skip("this user cannot give a file to another group")
 		}
 		if got := sh.run(step...); got.status != 0 {
 			t.Fatal(got.stderr)
 		}
 		info, err := os.Stat(sh.path(step[2]))
-		if sh.must(err); info.Mode() != 0o600 {
+		sh.must(err)
+		if info.Mode() != 0o600 {
 			t.Errorf("%s gives the mode %v", step[0], info.Mode())
 		}
 	}

@@ -126,7 +126,8 @@ func TestAPrivateFileStaysPrivateThroughAnEnvelope(t *testing.T) {
 	sh.ok("seal", "-o", "in.env", "in")
 	sh.ok("unseal", "-o", "out", "in.env")
 	info, err := os.Stat(sh.path("out"))
-	if sh.must(err); info.Mode() != 0o600 {
+	sh.must(err)
+	if info.Mode() != 0o600 {
 		t.Errorf("the mode is %v", info.Mode())
 	}
 }
@@ -231,7 +232,8 @@ func FuzzReceipt(f *testing.F) {
 		_, _, _ = parseReceipt([]byte(text))
 		want := envelope.Identity{1}
 		identity, name, err := parseReceipt([]byte(formatReceipt(want, text)))
-		if err != nil || identity != want || display(name) != display(text) && display(name) != strings.TrimRight(text, " ") {
+		sameName := display(name) == display(text) || display(name) == strings.TrimRight(text, " ")
+		if err != nil || identity != want || !sameName {
 			t.Errorf("%q comes back as %q, with the error %v", text, name, err)
 		}
 	})
@@ -268,7 +270,8 @@ section 1:  0 bytes
 		CRC32C   string
 		Sections []int
 	}
-	if sh.must(json.Unmarshal([]byte(sh.ok("info", "--json", "a.env")), &got)); got.CRC32C != crc || fmt.Sprint(got.Sections) != "[1 0]" {
+	sh.must(json.Unmarshal([]byte(sh.ok("info", "--json", "a.env")), &got))
+	if got.CRC32C != crc || fmt.Sprint(got.Sections) != "[1 0]" {
 		t.Errorf("the JSON holds %v", got)
 	}
 	sh.fails("holds 2 sections", "unseal", "a.env")

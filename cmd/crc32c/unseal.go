@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -154,9 +155,10 @@ func (u *unsealer) write(fill func(io.Writer) error) error {
 		return u.out.explain(err)
 	}
 	defer f.Close()
-	if err := fill(io.NewOffsetWriter(f, 0)); isWriteError(err) {
+	switch err := fill(io.NewOffsetWriter(f, 0)); {
+	case isWriteError(err):
 		return u.out.explain(err)
-	} else if err != nil {
+	case err != nil:
 		return withRemedy(fileError(u.name, err))
 	}
 	if err := u.ctx.Err(); err != nil {
@@ -172,7 +174,7 @@ type textOnly struct{}
 
 func (textOnly) Write(p []byte) (int, error) {
 	for _, b := range p {
-		if b < ' ' && b != '\t' && b != '\n' && b != '\r' && b != '\f' {
+		if b < ' ' && !strings.ContainsRune("\t\n\r\f", rune(b)) {
 			return 0, errors.New("holds binary data; use -o or a pipe, or --force to write it to the terminal")
 		}
 	}

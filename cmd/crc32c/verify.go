@@ -35,7 +35,7 @@ you expect, or with -c the lines that seal, run build and run merge printed.`,
 			}
 			return operands(1, -1)(cmd, names)
 		},
-		RunE: func(cmd *cobra.Command, names []string) error {
+		RunE: func(_ *cobra.Command, names []string) error {
 			if lists {
 				return v.verifyLists(names)
 			}

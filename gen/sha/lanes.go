@@ -104,7 +104,14 @@ func compressLanes(f *asm.File) {
 // Adding d before Ch, and taking it off again for T1, costs an instruction but leaves
 // only three between one e and the next. On Zen 5 each takes two cycles.
 func (k *laneKernel) round(t int, w asm.Operand) {
-	a, b, c, d, e, f, g, h := k.v[0], k.v[1], k.v[2], k.v[3], k.v[4], k.v[5], k.v[6], k.v[7]
+	a := k.v[0]
+	b := k.v[1]
+	c := k.v[2]
+	d := k.v[3]
+	e := k.v[4]
+	f := k.v[5]
+	g := k.v[6]
+	h := k.v[7]
 	k.Comment(fmt.Sprint("Round ", t, "."))
 	k.Op("VPADDD.BCST", roundConstant(k.File, t), h, h)
 	k.add(w, h)
@@ -156,7 +163,8 @@ func (k *laneKernel) message(lane, ahead int) asm.Operand {
 // loadSteps returns 48 steps that load a chunk of each message into a row, and
 // transpose the rows, so that each holds one word of all the messages.
 func (k *laneKernel) loadSteps() (steps []func()) {
-	rows, spare := slices.Clone(k.rows[:lanes]), k.rows[lanes]
+	rows := slices.Clone(k.rows[:lanes])
+	spare := k.rows[lanes]
 	for i, row := range rows {
 		steps = append(steps, func() {
 			k.Op("VMOVDQU32", k.message(i, 0), row)
@@ -176,7 +184,9 @@ func (k *laneKernel) loadSteps() (steps []func()) {
 		}
 		for i := range lanes {
 			if j := i ^ 1<<stage; i < j {
-				x, y, low := rows[i], rows[j], spare
+				x := rows[i]
+				y := rows[j]
+				low := spare
 				rows[i], spare = low, x
 				steps = append(steps, func() {
 					k.Op(ops[0], append(even, y, x, low)...)

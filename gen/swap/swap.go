@@ -36,7 +36,9 @@ func AMD64() []byte {
 // amd64 writes one loop, for vectors of the given width and the instructions that load them.
 func amd64(f *asm.File, name, broadcast, move string, width int) {
 	dst, src, last, order := begin(f, name, "MOVQ")
-	offset, pattern, rows := f.Scalars.Take(), f.Vectors.Take(), f.Vectors.TakeN(step/width)
+	offset := f.Scalars.Take()
+	pattern := f.Vectors.Take()
+	rows := f.Vectors.TakeN(step / width)
 	copyStep := func(index asm.Operand) {
 		for i, row := range rows {
 			f.Op(move, asm.At(src, i*width)+index, row)
@@ -82,7 +84,8 @@ func ARM64() []byte {
 	const size = 64
 	f := asm.ARM64.NewFile()
 	dst, src, left, order := begin(f, "shuffle", "MOVD")
-	rows, pattern := f.Vectors.TakeN(size/16), f.Vectors.Take()+".B16"
+	rows := f.Vectors.TakeN(size / 16)
+	pattern := f.Vectors.Take() + ".B16"
 	copyRows := func() {
 		f.Op("VLD1.P", asm.At(src, size), list(rows...))
 		for _, row := range rows {

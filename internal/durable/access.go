@@ -47,7 +47,11 @@ func newAccess(info fs.FileInfo, acl string) Access {
 	for i := aclHeader + aclEntry; i+aclEntry <= len(acl); i += aclEntry { // the first entry is the owner's
 		everybody &= fs.FileMode(acl[i+permissionsAt])
 	}
-	return Access{notOwner &^ mode, audience{groupOf(info), acl}, notOwner &^ (everybody<<3 | everybody)}
+	return Access{
+		denied:      notOwner &^ mode,
+		audience:    audience{groupOf(info), acl},
+		deniedToAny: notOwner &^ (everybody<<3 | everybody),
+	}
 }
 
 // And returns the Access that denies all that a or b does.
@@ -55,7 +59,9 @@ func (a Access) And(b Access) Access {
 	if a.denied == a.deniedToAny { // so a's audience makes no difference
 		a.audience = b.audience
 	}
-	return Access{a.denied | b.deniedTo(a.audience), a.audience, a.deniedToAny | b.deniedToAny}
+	a.denied |= b.deniedTo(a.audience)
+	a.deniedToAny |= b.deniedToAny
+	return a
 }
 
 // deniedTo returns the permission bits to leave out of a file with the given audience.

@@ -83,7 +83,8 @@ func (f *File) create() error {
 	case !o.Replace:
 		return fs.ErrExist // only to fail early: the real check is the naming
 	default:
-		o.Perm, o.Access = o.Perm&mode.Perm(), o.Access.And(access)
+		o.Perm &= mode.Perm()
+		o.Access = o.Access.And(access)
 	}
 	o.Perm &^= o.Access.denied
 	if err := f.createPrivate(); err != nil {
@@ -92,7 +93,8 @@ func (f *File) create() error {
 
 	// Only now is it known which group the file gets. If that is another one, start
 	// again: somebody may have opened a named file already, so chmod is too late.
-	if o.Perm&o.Access.deniedToAny != 0 && o.Perm&o.Access.deniedTo(f.system.Access(f.handle).audience) != 0 {
+	groupMatters := o.Perm&o.Access.deniedToAny != 0
+	if groupMatters && o.Perm&o.Access.deniedTo(f.system.Access(f.handle).audience) != 0 {
 		o.Perm &^= o.Access.deniedToAny
 		if err := f.Close(); err != nil {
 			return err
@@ -263,7 +265,8 @@ func (f *File) settle() error {
 func (f *File) Close() error {
 	err := f.closeHandle()
 	if f.private != "" {
-		err, f.private = cmp.Or(err, f.remove(f.private)), ""
+		err = cmp.Or(err, f.remove(f.private))
+		f.private = ""
 	}
 	return f.wrap("close", err)
 }

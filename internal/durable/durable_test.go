@@ -53,7 +53,8 @@ func checkOnly(t *testing.T, name, want string) {
 	t.Helper()
 	entries, errDir := os.ReadDir(filepath.Dir(name))
 	got, err := os.ReadFile(name)
-	if must(t, errors.Join(errDir, err)); len(entries) != 1 || string(got) != want {
+	must(t, errors.Join(errDir, err))
+	if len(entries) != 1 || string(got) != want {
 		t.Fatalf("the folder holds %v, and the file %q; want only %q", entries, got, want)
 	}
 }
@@ -77,7 +78,8 @@ func TestOnlyOneOfRacingWritersWins(t *testing.T) {
 				}
 			}()
 		}
-		if writers.Wait(); len(winners) != 1 {
+		writers.Wait()
+		if len(winners) != 1 {
 			t.Fatalf("%d writers won", len(winners))
 		}
 		checkOnly(t, name, fmt.Sprint(<-winners))
@@ -96,7 +98,8 @@ func TestAFileIsReplacedOnlyOnRequestAndStaysPrivate(t *testing.T) {
 		checkOnly(t, name, "new")
 
 		info, err := os.Stat(name)
-		if must(t, err); info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
+		must(t, err)
+		if info.Mode().Perm() != 0o600 && runtime.GOOS != "windows" {
 			t.Errorf("the mode is %v", info.Mode())
 		}
 	})

@@ -60,13 +60,17 @@ func (s *Spool) flush(p []byte) {
 		return
 	}
 	_, err := s.file.handle.WriteAt(p, s.flushed) // not the File's, which would start writeback
-	for s.err = s.file.wrap("write", err); len(p) > 0; {
-		lead := int(s.flushed % spoolBlock)
-		if lead == 0 {
+	s.err = s.file.wrap("write", err)
+	for len(p) > 0 {
+		inBlock := int(s.flushed % spoolBlock)
+		if inBlock == 0 {
 			s.crcs = append(s.crcs, 0)
 		}
-		n, crc := min(len(p), spoolBlock-lead), &s.crcs[len(s.crcs)-1]
-		*crc, p, s.flushed = crc32c.Update(*crc, p[:n]), p[n:], s.flushed+int64(n)
+		n := min(len(p), spoolBlock-inBlock)
+		crc := &s.crcs[len(s.crcs)-1]
+		*crc = crc32c.Update(*crc, p[:n])
+		p = p[n:]
+		s.flushed += int64(n)
 	}
 }
 
@@ -105,8 +109,8 @@ func (r *spoolReader) Read(p []byte) (n int, err error) {
 		return 0, io.EOF
 	}
 	p = p[:min(int64(len(p)), r.end-r.off)]
-	lead := r.off % spoolBlock
-	if whole := len(p) - len(p)%spoolBlock; lead == 0 && whole > 0 {
+	inBlock := r.off % spoolBlock
+	if whole := len(p) - len(p)%spoolBlock; inBlock == 0 && whole > 0 {
 		if err := r.spool.readBlocks(p[:whole], r.off); err != nil {
 			return 0, err
 		}
@@ -117,14 +121,15 @@ func (r *spoolReader) Read(p []byte) (n int, err error) {
 		if r.block == nil {
 			r.block = make([]byte, spoolBlock)
 		}
-		block := r.block[:min(spoolBlock, r.spool.flushed-(r.off-lead))]
-		if err := r.spool.readBlocks(block, r.off-lead); err != nil {
+		block := r.block[:min(spoolBlock, r.spool.flushed-(r.off-inBlock))]
+		if err := r.spool.readBlocks(block, r.off-inBlock); err != nil {
 			return 0, err
 		}
-		r.ahead = block[lead:]
+		r.ahead = block[inBlock:]
 	}
 	n = copy(p, r.ahead)
-	r.ahead, r.off = r.ahead[n:], r.off+int64(n)
+	r.ahead = r.ahead[n:]
+	r.off += int64(n)
 	return n, nil
 }
 

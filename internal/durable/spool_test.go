@@ -28,7 +28,8 @@ func TestASpoolGivesBackAnyRangeInReadsOfAnySize(t *testing.T) {
 			to := from + rng.IntN(len(data)-from+1)
 			var got bytes.Buffer
 			_, err := io.CopyBuffer(struct{ io.Writer }{&got}, struct{ io.Reader }{s.Section(int64(from), int64(to))}, make([]byte, 1+rng.IntN(3*spoolBlock)))
-			if must(t, err); !bytes.Equal(got.Bytes(), data[from:to]) {
+			must(t, err)
+			if !bytes.Equal(got.Bytes(), data[from:to]) {
 				t.Fatalf("wrong bytes from %d to %d", from, to)
 			}
 		}

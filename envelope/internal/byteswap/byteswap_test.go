@@ -22,7 +22,8 @@ func TestCopyReversesEachGroupAndTouchesNothingElse(t *testing.T) {
 				slices.Reverse(group)
 			}
 			got := slices.Concat([]byte("<"), make([]byte, n), []byte(">"))
-			if Copy(got[1:], from, width); !bytes.Equal(got, want) {
+			Copy(got[1:], from, width)
+			if !bytes.Equal(got, want) {
 				t.Fatalf("wrong result for %d bytes of width %d", n, width)
 			}
 		}

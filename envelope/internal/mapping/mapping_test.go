@@ -52,7 +52,8 @@ func TestCloseWaitsForPinsInTheTableAndOutsideIt(t *testing.T) {
 		for i := range slots {
 			slots[i].id.Store(taken)
 		}
-		s, closed := openMapped(t), make(chan error)
+		s := openMapped(t)
+		closed := make(chan error)
 		err := pinned(s, func() error {
 			go func() { closed <- s.Close() }()
 			for s.Err() == nil {

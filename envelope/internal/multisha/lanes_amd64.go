@@ -26,7 +26,9 @@ func sumLanes(jobs []Job) {
 	var state [8][Lanes]uint32
 	var messages, paddings [Lanes]*byte
 	for lane := range Lanes {
-		messages[lane], paddings[lane] = &jobs[min(lane, len(jobs)-1)].Message[0], &padding[0]
+		job := jobs[min(lane, len(jobs)-1)] // spare lanes repeat the last
+		messages[lane] = &job.Message[0]
+		paddings[lane] = &padding[0]
 		for i, word := range initial {
 			state[i][lane] = word
 		}

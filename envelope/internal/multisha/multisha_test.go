@@ -42,7 +42,8 @@ func checkMixesOfLengths(t *testing.T) {
 		lengths := make([]int, trial%(Lanes+1))
 		usual := []int{0, 55, 64, 128, 1000, 1024}[random.IntN(6)]
 		for i := range lengths {
-			if lengths[i] = usual; random.IntN(8) == 0 {
+			lengths[i] = usual
+			if random.IntN(8) == 0 {
 				lengths[i] = random.IntN(40) * 32
 			}
 		}
@@ -67,7 +68,9 @@ func BenchmarkSum(b *testing.B) {
 	for _, count := range []int{1, 2, 4, 8, 9, Lanes} {
 		for _, size := range []int{count * length, 1 << 27} {
 			b.Run(fmt.Sprintf("messages=%d/buffer=%d", count, size), func(b *testing.B) {
-				buf, jobs, at := randomJobs(0, size)[0].Message, randomJobs(0, make([]int, count)...), 0
+				buf := randomJobs(0, size)[0].Message
+				jobs := randomJobs(0, make([]int, count)...)
+				at := 0
 				b.SetBytes(int64(count * length))
 				for b.Loop() {
 					for i := range jobs {

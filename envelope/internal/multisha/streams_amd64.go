@@ -58,7 +58,8 @@ func advance(streams []stream, jobs []Job) bool {
 	n := 0
 	for i := 0; i < len(streams) && n < len(unfinished); i++ {
 		if streams[i].done < streams[i].total {
-			unfinished[n], n = i, n+1
+			unfinished[n] = i
+			n++
 		}
 	}
 	if n == 3 {
@@ -69,7 +70,9 @@ func advance(streams []stream, jobs []Job) bool {
 	length := math.MaxInt
 	for k, i := range unfinished[:n] {
 		next := streams[i].next(jobs[i].Message)
-		states[k], messages[k], length = &streams[i].state, &next[0], min(length, len(next))
+		states[k] = &streams[i].state
+		messages[k] = &next[0]
+		length = min(length, len(next))
 	}
 	switch n {
 	case 1:
