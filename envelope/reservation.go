@@ -32,8 +32,14 @@ func (r *Reservation) write(p []byte, off int64, private bool) error {
 		return r.writer.fail(fmt.Errorf("envelope: %d bytes at offset %d are outside section %d, of %d bytes",
 			len(p), off, r.index, r.size))
 	}
+	if file := r.writer.out.file; file != nil && r.size >= leastAllocated && r.writer.err() == nil {
+		r.allocated.Do(func() { file.Allocate(r.start, r.size) })
+	}
 	return (*draft)(r).put(p, off, private)
 }
+
+// leastAllocated is the shortest reservation that repays asking for its space on the disk.
+const leastAllocated = 1 << 20
 
 // Flush ends the section being streamed, if any, and gives back the Writer's buffers.
 // It is for a caller that keeps many Writers waiting for Seal.
@@ -62,6 +68,7 @@ type draft struct {
 	writer      *Writer
 	index       int
 	start, size int64
+	allocated   sync.Once // of a reservation in a file, at its first write
 
 	mu      sync.Mutex
 	pages   []*page           // made on demand, so that a block never moves

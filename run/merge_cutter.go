@@ -56,16 +56,21 @@ func newCutter(ctx context.Context, runs Stack, opts *MergeOptions) (*cutter, er
 // done reports whether no records are left.
 func (c *cutter) done() bool { return slices.Equal(c.start, c.end.ordinals) }
 
-// find returns a cut before which the records that are left nearly fill room. If not even
-// those of the first key fit, it returns the cut after them.
-func (c *cutter) find(room int64) (cut, error) {
+// find returns a cut before which the records that are left fill room, or all but spare bytes
+// of it. If not even those of the first key fit, it returns the cut after them.
+func (c *cutter) find(room, spare int64) (cut, error) {
 	fits := cut{ordinals: c.start}
 	tooFar, err := c.measure(c.end)
 	if err != nil || tooFar.size <= room {
 		return tooFar, err
 	}
-	for fits.size == 0 || fits.size < room-room/64 {
-		middle, found, err := c.between(fits, tooFar)
+	for step := 0; fits.size == 0 || fits.size < room-spare; step++ {
+		// Interpolating mostly ends the search at once. Halving bounds it, whatever the sizes.
+		fraction := 0.5
+		if step%2 == 0 {
+			fraction = float64(room-spare/2-fits.size) / float64(tooFar.size-fits.size)
+		}
+		middle, found, err := c.between(fits, tooFar, fraction)
 		if err != nil {
 			return cut{}, err
 		}
@@ -84,15 +89,19 @@ func (c *cutter) find(room int64) (cut, error) {
 	return fits, nil
 }
 
-// between returns a cut that has records of both sides between a and b. There is none if
-// they are all of one key.
-func (c *cutter) between(a, b cut) (middle cut, found bool, err error) {
-	// The median of the runs' middle keys halves what is left of at least half of the runs.
+// between returns a cut about that fraction of the way from a to b, with records on both
+// sides. There is none if the records between a and b are all of one key.
+func (c *cutter) between(a, b cut, fraction float64) (middle cut, found bool, err error) {
+	// Each run proposes a key. Their median narrows the search in at least half of the runs.
 	keys := make([][]byte, len(c.runs))
 	err = parallel.For(c.ctx, c.workers, len(c.runs), func(_, j int) (err error) {
-		if r := c.runs[j]; a.ordinals[j] < b.ordinals[j] {
-			keys[j], err = r.appendItem([]byte{}, r.keys, keysSection, (a.ordinals[j]+b.ordinals[j])/2)
+		count := b.ordinals[j] - a.ordinals[j]
+		if count == 0 {
+			return nil
 		}
+		i := a.ordinals[j] + min(max(int64(fraction*float64(count)), 0), count-1)
+		r := c.runs[j]
+		keys[j], err = r.appendItem([]byte{}, r.keys, keysSection, i)
 		return err
 	})
 	if err != nil {

@@ -63,7 +63,7 @@ func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 		if !isEmpty && room <= size/8 {
 			return nil
 		}
-		next, err := c.find(room)
+		next, err := c.find(room, size/64)
 		if err != nil {
 			return err
 		}

@@ -90,7 +90,11 @@ func (m *Merger) emitTile(w *worker, t *plannedTile) error {
 		return err
 	}
 	w.begin(t.portions)
-	if err := w.load(keys); err != nil {
+	size, err := w.loadBounds(keys)
+	if err != nil {
+		return err
+	}
+	if err := w.out.load(&w.tile, keys, t.order, size); err != nil {
 		return err
 	}
 	if m.fingerprint(&w.tile) != t.fingerprint {

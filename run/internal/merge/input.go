@@ -62,7 +62,7 @@ func (in *Input) chooseLongRead(inputs int) int {
 	size, budget := envelope.BlockSize, mostLocalBuffers
 	switch {
 	case in.isRemote():
-		size, budget = in.RequestSize, mostRemoteBuffers
+		size, budget = 2*in.RequestSize, mostRemoteBuffers
 	case in.isHashed():
 		size = hashedRead
 	}

@@ -43,21 +43,21 @@ func (s *sink) reserve(n int) []byte {
 			s.scratch = resize(s.scratch, n)
 			return s.scratch
 		}
-		s.scratch = append(make([]byte, 0, max(at, flushSize)+2*n), s.pending...)
-		s.pending = s.scratch
+		s.pending = append(make([]byte, 0, max(at, flushSize)+2*n), s.pending...)
 	}
 	return s.pending[at : at+n]
 }
 
-// write appends p, which is the start of what reserve has returned.
+// write appends p, which may be the start of what reserve has returned.
 func (s *sink) write(p []byte) error {
 	if int64(len(p)) > s.end-s.position() {
 		return ErrInconsistent
 	}
-	at := len(s.pending)
-	s.pending = s.pending[:at+len(p)]
-	if len(p) > 0 && &p[0] != &s.pending[at] {
-		copy(s.pending[at:], p)
+	spare := s.pending[len(s.pending):cap(s.pending)]
+	if len(p) > 0 && len(spare) > 0 && &p[0] == &spare[0] {
+		s.pending = s.pending[:len(s.pending)+len(p)]
+	} else {
+		s.pending = append(s.pending, p...)
 	}
 
 	unit := flushSize
@@ -88,5 +88,9 @@ func (s *sink) close() error {
 	if s.position() != s.end {
 		return ErrInconsistent
 	}
-	return s.flush(len(s.pending))
+	err := s.flush(len(s.pending))
+	if !s.inPlace {
+		s.scratch = s.pending // which may have grown
+	}
+	return err
 }

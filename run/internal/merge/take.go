@@ -27,6 +27,9 @@ func (m *Merger) eachTile(w *worker, p *partition, visit func(order []uint16) er
 			return err
 		}
 		w.takeTile()
+		if err := w.loadKinds(); err != nil {
+			return err
+		}
 		order, tileKeys, err := w.orderTile(m.options.Unique)
 		if err != nil {
 			return err
@@ -35,9 +38,6 @@ func (m *Merger) eachTile(w *worker, p *partition, visit func(order []uint16) er
 			return err
 		}
 		w.markErased(order)
-		if err := w.loadKinds(); err != nil {
-			return err
-		}
 		if err := visit(w.dropSpecial(order, m.options.DropTombstones)); err != nil {
 			return err
 		}
@@ -111,11 +111,20 @@ func (w *worker) takeTile() {
 // orderTile loads the keys of the worker's tile, and returns its slots in their order. Of
 // equal keys it has only the newest. The keys in the range are valid until the next load.
 func (w *worker) orderTile(unique bool) ([]uint16, keyRange, error) {
-	if err := w.load(keys); err != nil {
+	size, err := w.loadBounds(keys)
+	if err != nil {
 		return nil, keyRange{}, err
 	}
 	p := &w.portions[0]
-	if len(w.portions) > 1 || w.readers[p.input].Cancelled.hasAny(p.first, w.slots) {
+	r := &w.readers[p.input]
+	needsSorter := len(w.portions) > 1 || r.Cancelled.hasAny(p.first, w.slots)
+	if !needsSorter && !w.hasSpecial {
+		w.items.Data = r.ahead.Data[:size] // nothing will be gathered, so they need no slack
+	} else if err := w.loadItems(keys, w.scratch(size)); err != nil {
+		return nil, keyRange{}, err
+	}
+
+	if needsSorter {
 		return w.sorter.order(&w.tile, unique)
 	}
 	if w.items.Disorder() > 0 {

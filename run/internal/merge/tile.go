@@ -151,15 +151,6 @@ func (t *tile) countTombstones(order []uint16) int64 {
 	return int64(n)
 }
 
-// load reads the items of column c into the tile's own memory.
-func (t *tile) load(c int) error {
-	size, err := t.loadBounds(c)
-	if err != nil {
-		return err
-	}
-	return t.loadItems(c, t.scratch(size))
-}
-
 // maxFixedWidth keeps the offsets that a Batch works out from its width within 32 bits.
 const maxFixedWidth = 1 << 15
 

@@ -69,10 +69,10 @@ func (w *writer) write(t *tile, order []uint16) error {
 	if int64(len(order)) > w.end-w.next {
 		return ErrInconsistent
 	}
+	w.derived.PutKeys(w.next, len(order), func(k int) []byte { return t.items.Item(int(order[k])) })
 	if err := w.writeLoaded(t, keys, order); err != nil {
 		return err
 	}
-	w.derived.PutKeys(w.next, len(order), func(k int) []byte { return t.items.Item(int(order[k])) })
 	if err := w.writeValues(t, order); err != nil {
 		return err
 	}
@@ -83,25 +83,27 @@ func (w *writer) write(t *tile, order []uint16) error {
 	return nil
 }
 
+// load loads the size bytes of column c, after loadBounds. If nothing moves, they go straight
+// to where writeLoaded needs them.
+func (w *writer) load(t *tile, c int, order []uint16, size int64) error {
+	if t.isWhole(order) {
+		return t.loadItems(c, w.sinks[c].reserve(int(size)))
+	}
+	return t.loadItems(c, t.scratch(size))
+}
+
 // writeLoaded writes the items of column c, which the tile has loaded.
 func (w *writer) writeLoaded(t *tile, c int, order []uint16) error {
 	sink := &w.sinks[c]
 	base := sink.position()
-	dst := sink.reserve(len(t.items.Data) + slack)
-	if t.isWhole(order) {
-		n := copy(dst, t.items.Data)
-		if err := sink.write(dst[:n]); err != nil {
-			return err
-		}
-		w.findAndPutEnds(t, c, order, base)
-		return nil
+	output := t.items.Data
+	if !t.isWhole(order) {
+		output = w.gatherAll(sink.reserve(len(output)+slack), t, order, base)
 	}
-
-	n := w.gatherAll(dst, t, order, base)
-	if err := sink.write(dst[:n]); err != nil {
+	if err := sink.write(output); err != nil {
 		return err
 	}
-	if t.items.Width != column.Varied {
+	if t.isWhole(order) || t.items.Width != column.Varied {
 		w.findAndPutEnds(t, c, order, base)
 	} else if directory := w.directory(c); directory != nil {
 		directory.Put(w.next+1, w.ends) // which gather has found in passing
@@ -110,7 +112,8 @@ func (w *writer) writeLoaded(t *tile, c int, order []uint16) error {
 }
 
 // gatherAll is gather in steps, between which it prefetches both input and output.
-func (w *writer) gatherAll(dst []byte, t *tile, order []uint16, base int64) (n int) {
+func (w *writer) gatherAll(dst []byte, t *tile, order []uint16, base int64) []byte {
+	n := 0
 	w.ends = resize(w.ends, len(order))
 	step := max(burst*t.slots/(len(t.items.Data)+1), 1)
 	for k := 0; k < len(order); k += step {
@@ -119,7 +122,7 @@ func (w *writer) gatherAll(dst []byte, t *tile, order []uint16, base int64) (n i
 		some := order[k:min(k+step, len(order))]
 		n += gather(dst[n:], &t.items, some, w.ends[k:], base+int64(n))
 	}
-	return n
+	return dst[:n]
 }
 
 // directory returns the builder of column c's directory, or nil if it has none.
@@ -167,28 +170,13 @@ func (w *writer) writeValues(t *tile, order []uint16) error {
 	if err != nil {
 		return err
 	}
-	sink := &w.sinks[values]
-	base := sink.position()
-	switch {
-	case size > mostLoaded || !t.isWhole(order) && hasLongStretches(order, size):
-		err = w.copyStretches(t, order)
-	case t.isWhole(order):
-		dst := sink.reserve(int(size))
-		err = t.loadItems(values, dst)
-		if err == nil {
-			err = sink.write(dst)
-		}
-	default:
-		if err := t.loadItems(values, t.scratch(size)); err != nil {
-			return err
-		}
-		return w.writeLoaded(t, values, order)
+	if size > mostLoaded || !t.isWhole(order) && hasLongStretches(order, size) {
+		return w.copyStretches(t, order)
 	}
-	if err != nil {
+	if err := w.load(t, values, order, size); err != nil {
 		return err
 	}
-	w.findAndPutEnds(t, values, order, base)
-	return nil
+	return w.writeLoaded(t, values, order)
 }
 
 // hasLongStretches reports whether items of size bytes in all are best copied in stretches.
@@ -206,15 +194,16 @@ func hasLongStretches(order []uint16, size int64) bool {
 // by side there together. Its memory does not depend on their lengths.
 func (w *writer) copyStretches(t *tile, order []uint16) error {
 	t.loadOwners()
-	for len(order) > 0 {
-		slot := int(order[0])
+	base := w.sinks[values].position()
+	for rest := order; len(rest) > 0; {
+		slot := int(rest[0])
 		owner := t.owners[slot]
 		p := &t.portions[owner]
 		n := 1
-		for n < len(order) && int(order[n]) == slot+n && slot+n < p.end() {
+		for n < len(rest) && int(rest[n]) == slot+n && slot+n < p.end() {
 			n++
 		}
-		order = order[n:]
+		rest = rest[n:]
 
 		window := &t.inputs[p.input].columns[values].Window
 		shift := t.starts[owner] - t.offset(int(p.slot))
@@ -222,6 +211,7 @@ func (w *writer) copyStretches(t *tile, order []uint16) error {
 			return err
 		}
 	}
+	w.findAndPutEnds(t, values, order, base)
 	return nil
 }
 
