@@ -70,5 +70,5 @@ func (r *Report) GroupWith(env []string, name string, body func(*Group) error) {
 		child.Failures++
 	}
 	r.Results = append(r.Results, child.Results...)
-	r.Failures = r.Failures + child.Failures
+	r.Failures += child.Failures
 }
