@@ -54,16 +54,12 @@ func (c Copy) open(ctx context.Context) (opened *openCopy, err error) {
 
 // checkNotForeign returns [ErrForeign] if nothing at all marks c as an envelope.
 func (c *openCopy) checkNotForeign() error {
-	if c.footer != nil || c.trailer != nil {
-		return nil
-	}
-	const n = int64(len(magic))
-	for _, off := range []int64{0, max(c.source.Size-n, 0)} {
-		if p, err := c.read(off, n); err != nil || string(p) == magic {
+	if c.footer == nil && c.trailer == nil {
+		if _, err := readTrailer(c.source); errors.Is(err, ErrForeign) {
 			return err
 		}
 	}
-	return c.source.Error("open", ErrForeign)
+	return nil
 }
 
 // gaps are the ranges of a copy that could not be read.

@@ -155,7 +155,6 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 
 // confirm decides whether the new file, whose tail is sealed, may be published.
 func (r *repair) confirm(sealed *trailer) error {
-	first := r.copies[0]
 	trailer, footer := sealed.splitTail()
 	if sealed.identity != r.identity {
 		r.identityFailed = true
@@ -163,7 +162,7 @@ func (r *repair) confirm(sealed *trailer) error {
 		if r.trailer.proof == unproven { // the stored identity may be what is damaged
 			return r.undecided(damage)
 		}
-		return first.source.Error("repair", damage)
+		return r.copies[0].source.Error("repair", damage)
 	}
 	if r.footer != nil && r.footer.trailerCRC != crc32c.Checksum(trailer) {
 		return r.copies[r.trailerFrom].source.Error("repair", ErrOtherContent)

@@ -101,6 +101,12 @@ func (s *survey) run() error {
 	if err := cmp.Or(s.checkNotForeign(), s.checkPart("header", 0, header[:min(alignment, s.source.Size)])); err != nil {
 		return err
 	}
+	if s.out != nil && s.trailer != nil && len(s.trailer.lengths) > 1 {
+		if t := s.trailer; t.proof == proven && s.endsInFooter() {
+			return s.source.Error("salvage", fmt.Errorf("holds %d sections of kind %q, not one stream of bytes", len(t.lengths), t.kind))
+		}
+		s.trailer = nil // it may be wrong, so it is no reason to withhold the bytes
+	}
 	if s.trailer == nil {
 		s.addLostTail("; no block can be checked")
 		return s.copyUnchecked()
@@ -142,9 +148,6 @@ func (s *survey) copyUnchecked() error {
 
 func (s *survey) checkSections() error {
 	t := s.trailer
-	if s.out != nil && len(t.lengths) > 1 {
-		return s.source.Error("salvage", fmt.Errorf("holds %d sections of kind %q, not one stream of bytes", len(t.lengths), t.kind))
-	}
 	s.Size = t.lengths[0]
 	onDamage := func(e *DamageError) {
 		if e.Section >= 0 {
@@ -204,7 +207,7 @@ func (s *survey) checkTail() error {
 // addLostTail lists the damage that keeps the trailer from being checked.
 func (s *survey) addLostTail(remark string) {
 	damage := noFooter(s.source)
-	if f := s.footer; f != nil {
+	if f := s.footer; s.endsInFooter() {
 		damage = damaged(s.source.Name, f.trailerStart, f.trailerSize, "bad trailer at byte %d", f.trailerStart)
 	}
 	damage.Reason += remark

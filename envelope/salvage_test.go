@@ -139,6 +139,20 @@ func TestALengthThatNothingConfirmsIsReportedAsUnknown(t *testing.T) {
 	})
 }
 
+func TestOnlyAProvenTailThatEndsTheFileRulesOutASalvage(t *testing.T) {
+	inner := small.seal(t) // of three sections
+	data := slices.Concat(inner[alignment:], random(1, 1000))
+	miscounted := sealBytes(t, random(1, 1000))[:alignment+1024+12]
+	miscounted[alignment+1024] = 2
+	for _, file := range [][]byte{slices.Concat(header, data), append(miscounted, make([]byte, 8)...)} {
+		var out bytes.Buffer
+		s, err := Salvage(t.Context(), &out, copyOf(file), PassOptions{})
+		if err != nil || !s.Unsized || !bytes.Equal(out.Bytes(), file[alignment:]) {
+			t.Errorf("got %d bytes, %+v and %v", out.Len(), s, err)
+		}
+	}
+}
+
 func TestSwappedPagesAreNeverWholeHoweverMuchOfTheTailIsLost(t *testing.T) {
 	page := func(seed byte) []byte { return selfChecking(seed, BlockSize) }
 	file := sealBytes(t, slices.Concat(page(1), page(2)))

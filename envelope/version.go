@@ -27,7 +27,7 @@ func (r *repair) chooseTail() error {
 			return err
 		case t == nil:
 		case t.proof != proven && t.identity.IsZero() && given.IsZero():
-			whyNone = r.undecided(damaged("", t.tailStart, int64(len(t.tail)), "no copy has an intact trailer and footer, and there is no identity to confirm a guess"))
+			whyNone = r.undecided(damaged("", t.tailStart, int64(len(t.tail)), "no copy has an intact tail, and there is no identity to confirm a guess"))
 		case r.trailer == nil || t.proof > r.trailer.proof:
 			r.trailer, r.trailerFrom = t, i
 			r.identity = cmp.Or(given, t.identity)
