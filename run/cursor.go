@@ -47,7 +47,8 @@ type Cursor struct {
 	passes  []*envelope.Pass // for CheckIdentity
 	started bool
 
-	onRecord   bool
+	at         *runCursor // in the run that has the record; nil if the cursor is on none
+	ready      int64      // how many records follow in that run that need no read or check
 	key, value []byte
 	tombstone  bool
 	err        error
@@ -108,7 +109,12 @@ func (c *Cursor) Seek(key []byte) bool {
 // Next moves to the next record, or on a new cursor to the first, and reports whether
 // there is one.
 func (c *Cursor) Next() bool {
-	if c.onRecord {
+	if c.ready > 0 {
+		c.ready--
+		c.key, c.value = c.at.nextReady()
+		return true
+	}
+	if c.at != nil {
 		return c.arrive(c.records.next())
 	}
 	return !c.stopped() && !c.started && c.Seek(nil)
@@ -139,8 +145,10 @@ func (c *Cursor) arrive(at *runCursor, err error) bool {
 		if err != nil {
 			break
 		}
-		c.key = at.key
-		c.onRecord = true
+		c.at, c.key, c.ready = at, at.key, 0
+		if c.records.queue.len() == 1 && !c.tombstone && c.records.noneWaitsBefore(at.farKey()) {
+			c.ready = at.countReady()
+		}
 		return true
 	}
 	c.leaveRecord()
@@ -152,8 +160,8 @@ func (c *Cursor) arrive(at *runCursor, err error) bool {
 }
 
 func (c *Cursor) leaveRecord() {
-	c.onRecord, c.tombstone = false, false
-	c.key, c.value = nil, nil
+	c.at, c.ready = nil, 0
+	c.key, c.value, c.tombstone = nil, nil, false
 }
 
 func (c *Cursor) checkIdentities() error {

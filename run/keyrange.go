@@ -32,15 +32,15 @@ func (r *Run) keyRange() *keyRange {
 	if keys := r.knownKeys.Get(); keys != nil {
 		return keys
 	}
-	keys, _ := r.knownKeys.Load(func() (*keyRange, error) { return r.readKeyRange(), nil }) // it cannot fail
+	keys, _ := r.knownKeys.Load(func() (keyRange, error) { return r.readKeyRange(), nil }) // it cannot fail
 	return keys
 }
 
 // readKeyRange returns the run's first and last keys. If they cannot be read it rules nothing
 // out, so that damage there fails only the reads that need those very records.
-func (r *Run) readKeyRange() *keyRange {
+func (r *Run) readKeyRange() keyRange {
 	if r.count == 0 {
-		return new(keyRange)
+		return keyRange{}
 	}
 	var keys column.Scanner
 	keys.Reset(r.keys, r.readAhead())
@@ -49,9 +49,9 @@ func (r *Run) readKeyRange() *keyRange {
 	for k, i := range [...]int64{0, r.count - 1} {
 		var batch column.Batch
 		if keys.Load(&batch, i, 1, MaxKey) != nil {
-			return allKeys()
+			return *allKeys()
 		}
 		ends[k] = bytes.Clone(batch.Data)
 	}
-	return &keyRange{first: ends[0], last: ends[1]}
+	return keyRange{first: ends[0], last: ends[1]}
 }

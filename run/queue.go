@@ -15,9 +15,12 @@ import (
 type queue struct {
 	order  []*runCursor // the one to be visited first is last. No two are on one key
 	prefix []byte       // that all of their keys have
+	stale  bool         // whether a cursor has moved while it was alone, so that its digits are old
 }
 
 func (q *queue) reset() { q.order = q.order[:0] }
+
+func (q *queue) len() int { return len(q.order) }
 
 // first returns the cursor to be visited first, or nil if the queue is empty.
 func (q *queue) first() *runCursor {
@@ -34,6 +37,7 @@ func (q *queue) advance() error {
 		return err
 	}
 	if len(q.order) == 1 && !c.ended() {
+		q.stale = true
 		return nil
 	}
 	q.order = q.order[:len(q.order)-1]
@@ -78,7 +82,8 @@ func (q *queue) insert(at int, c *runCursor) {
 
 // find returns where in the order c belongs, and whether the cursor there has its key.
 func (q *queue) find(c *runCursor) (at int, equal bool) {
-	if len(q.order) <= 1 {
+	if q.stale {
+		q.stale = false
 		q.setPrefix(nil)
 	}
 	if len(q.prefix) > 0 && !bytes.HasPrefix(c.key, q.prefix) {

@@ -43,6 +43,9 @@ type runCursor struct {
 	batch        column.Batch // keys that are in order, and within the bounds
 	batchStart   int64        // the ordinal of the first of them
 
+	readyValues column.Batch // see countReady
+	readyStart  int64        // the ordinal of the first of them
+
 	candidates struct{ lo, hi int64 } // where the index says that a seek will end
 }
 
@@ -81,7 +84,8 @@ func (c *runCursor) close() {
 	}
 	c.keys.Release()
 	c.values.Release()
-	c.run, c.key, c.batch = nil, nil, column.Batch{}
+	c.run, c.key = nil, nil
+	c.batch, c.readyValues = column.Batch{}, column.Batch{}
 }
 
 // A target is where a seek is to go.
@@ -113,8 +117,8 @@ func (c *runCursor) finishSeek(to target) error {
 		if c.Backward && (!found || to.excluded) {
 			c.i--
 		}
-		if !c.KeysOnly {
-			c.run.values.Prefetch(max(c.i, 0), min(c.i+2, c.run.count))
+		if !c.KeysOnly && c.inBounds() {
+			c.values.PrefetchItems(c.i, c.Backward)
 		}
 	case c.Backward:
 		c.i = c.hi - 1
@@ -136,6 +140,50 @@ func (c *runCursor) advance() error {
 	}
 	c.key = c.batch.Item(int(k))
 	return nil
+}
+
+// farKey returns the key of the batch that the cursor will reach last.
+func (c *runCursor) farKey() []byte {
+	if c.Backward {
+		return c.batch.Item(0)
+	}
+	return c.batch.Item(c.batch.Len - 1)
+}
+
+// countReady returns how many of the next records are in memory, and are not tombstones.
+// nextReady moves through those in half the time that advance and readValue would take.
+// The cursor's own value must have been read.
+func (c *runCursor) countReady() int64 {
+	from, to := c.i, c.batchStart+int64(c.batch.Len)
+	if c.Backward {
+		from, to = c.batchStart, c.i+1
+	}
+	if !c.KeysOnly {
+		from, to = c.values.Held(&c.readyValues, from, to)
+		c.readyStart = from
+	}
+	if c.i < from || c.i >= to { // its value was too long for the window
+		return 0
+	}
+	ready := to - 1 - c.i
+	if c.Backward {
+		ready = c.i - from
+	}
+	if c.run.tombstones == 0 {
+		return ready
+	}
+	for n := range ready {
+		if deleted, err := c.run.isTombstone(c.i + (n+1)*c.step); deleted || err != nil {
+			return n // the usual path meets the error again
+		}
+	}
+	return ready
+}
+
+// nextReady moves to a record that countReady has counted, and returns it.
+func (c *runCursor) nextReady() (key, value []byte) {
+	c.i += c.step
+	return c.batch.Item(int(c.i - c.batchStart)), c.readyValues.Item(int(c.i - c.readyStart))
 }
 
 // ended reports whether the latest move found no record.
@@ -170,6 +218,12 @@ func (c *runCursor) readKeys() (err error) {
 	from := c.i
 	if c.batch.Len > 0 {
 		from -= c.step // the key before is read again, to check the order across batches
+	} else if searched := c.candidates; searched.lo <= from && from < searched.hi { // and so in memory
+		if c.Backward {
+			n = min(n, from+1-searched.lo)
+		} else {
+			n = min(n, searched.hi-from)
+		}
 	}
 	if c.Backward {
 		err = c.keys.LoadBackward(&c.batch, from, int(min(n, from+1-c.lo)), size)

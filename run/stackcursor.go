@@ -65,6 +65,7 @@ func (c *stackCursor) release() {
 		c.longValue.Release()
 	}
 	clear(c.runs)
+	clear(c.members)
 	c.traversal = traversal{}
 	idleStackCursors.Put(c)
 }
@@ -219,13 +220,18 @@ func (c *stackCursor) next() (*runCursor, error) {
 	return c.first()
 }
 
+// noneWaitsBefore reports whether the keys up to and including key are in no waiting run.
+func (c *stackCursor) noneWaitsBefore(key []byte) bool {
+	return len(c.waiting) == 0 || c.compare(key, c.nearKey(c.waiting[0])) < 0
+}
+
 // first queues the waiting runs that have now been reached, and returns what seek does.
 func (c *stackCursor) first() (*runCursor, error) {
 	for len(c.waiting) > 0 {
-		m, first := c.waiting[0], c.queue.first()
-		if first != nil && c.compare(first.key, c.nearKey(m)) < 0 {
+		if first := c.queue.first(); first != nil && c.noneWaitsBefore(first.key) {
 			break
 		}
+		m := c.waiting[0]
 		c.waiting = c.waiting[1:]
 		cursor := c.open(m)
 		if err := cursor.finishSeek(target{}); err != nil {

@@ -86,7 +86,7 @@ func (r *Run) verifyRecords(ctx context.Context, pass *envelope.Pass, workers in
 	case v.found.Tombstones != r.tombstones:
 		return r.malformed(fmt.Errorf("%d tombstones, not %d", v.found.Tombstones, r.tombstones))
 	case v.found != claimed:
-		return r.malformed(errors.New("a directory for items of one length"))
+		return r.malformed(column.ErrNeedlessDirectory)
 	}
 	for i, want := range bySection(v.derived.Finish()) {
 		if i < valueDirectorySection || i >= r.envelope.NumSections() {

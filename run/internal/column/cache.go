@@ -31,7 +31,7 @@ func (c *Cache) Peek(off int64, n int) ([]byte, error) {
 	page := lazy.Get()
 	if page == nil {
 		var err error
-		page, err = lazy.Load(func() (*[]byte, error) { return c.readPage(number) })
+		page, err = lazy.Load(func() ([]byte, error) { return c.readPage(number) })
 		if err != nil {
 			return nil, err
 		}
@@ -39,9 +39,9 @@ func (c *Cache) Peek(off int64, n int) ([]byte, error) {
 	return (*page)[uint64(off)%pageSize:][:n], nil
 }
 
-func (c *Cache) readPage(number int64) (*[]byte, error) {
+func (c *Cache) readPage(number int64) ([]byte, error) {
 	start := number * pageSize
 	page := make([]byte, min(pageSize+overlap, c.section.Size-start))
 	_, err := readat.Full(c.section.Reader, page, start)
-	return &page, err
+	return page, err
 }

@@ -23,6 +23,9 @@ import (
 // ErrMalformed is the error for a run whose checksums hold, but which breaks the format.
 var ErrMalformed = errors.New("malformed run")
 
+// ErrNeedlessDirectory is a cause of [ErrMalformed].
+var ErrNeedlessDirectory = errors.New("a directory for items of one length")
+
 // A Section is one section of a run's envelope.
 type Section struct {
 	Reader io.ReaderAt // checks all that it hands out
@@ -99,9 +102,9 @@ type Column struct {
 	Shape
 	Data, Directory Section
 
-	longest  int64           // the most bytes that an item may have
-	encoding eliasfano.Shape // of the directory
-	cache    *Cache          // of the directory
+	longest int64            // the most bytes that an item may have
+	cache   *Cache           // of the directory; nil in a column from Through
+	cached  eliasfano.Reader // of the directory, through the cache
 }
 
 // New returns the column of count items in data, of at most longest bytes each.
@@ -114,9 +117,16 @@ func New(count, longest int64, data, directory Section) (*Column, error) {
 		}
 		return c, nil
 	}
-	if c.encoding, c.cache = c.Encoding(), NewCache(directory); !c.encoding.Fits(directory.Size) {
+	encoding := c.Encoding()
+	if count < 2 || c.Size == 0 {
+		return nil, data.Malformed(ErrNeedlessDirectory)
+	}
+	if !encoding.Fits(directory.Size) {
 		return nil, data.Malformed(fmt.Errorf("%d bytes cannot be the directory of %d items", directory.Size, count))
 	}
+	c.cache = NewCache(directory)
+	c.cached = eliasfano.Reader{Shape: encoding, Size: directory.Size}
+	c.cached.Use(c.cache)
 	return c, nil
 }
 
@@ -127,22 +137,12 @@ func (c *Column) Through(data, directory Section) *Column {
 	return &other
 }
 
-// directoryReader returns a reader of the directory, through the cache if there is one.
-func (c *Column) directoryReader() eliasfano.Reader {
-	r := eliasfano.Reader{Shape: c.encoding, Size: c.Directory.Size}
-	if c.cache != nil {
-		r.Use(c.cache)
-	}
-	return r
-}
-
 // Locate returns the offset and the length of item i. It is not for a column from Through.
 func (c *Column) Locate(i int64) (off, n int64, err error) {
 	if c.Width != Varied {
 		return i * c.Width, c.Width, nil
 	}
-	directory := c.directoryReader()
-	off, end, err := directory.Pair(i)
+	off, end, err := c.cached.Pair(i)
 	if err == nil && end-off > c.longest {
 		err = eliasfano.ErrImpossible
 	}
@@ -157,8 +157,7 @@ const mostPrefetch = 4 << 10
 func (c *Column) Prefetch(lo, hi int64) {
 	from, to := lo*c.Width, hi*c.Width
 	if c.Width == Varied && lo < hi {
-		directory := c.directoryReader()
-		from, to = directory.Prefetch(lo, hi)
+		from, to = c.cached.Prefetch(lo, hi)
 	}
 	if to-from <= mostPrefetch {
 		c.Data.Hints.Prefetch(from, int(to-from))

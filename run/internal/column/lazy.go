@@ -8,26 +8,32 @@ import (
 // A Lazy is a value that is read when it is first needed, and then kept. It is safe for
 // concurrent use, and goroutines that need it at once share one read.
 type Lazy[T any] struct {
-	value   atomic.Pointer[T]
+	ready   atomic.Bool
 	reading sync.Mutex
+	value   T // in place, as a pointer would cost each lookup a cache miss
 }
 
 // Get returns the value, or nil if it has not been read.
-func (l *Lazy[T]) Get() *T { return l.value.Load() }
+func (l *Lazy[T]) Get() *T {
+	if !l.ready.Load() {
+		return nil
+	}
+	return &l.value
+}
 
 // Load returns the value, and calls read if it has none yet. An error is not kept.
-func (l *Lazy[T]) Load(read func() (*T, error)) (*T, error) {
+func (l *Lazy[T]) Load(read func() (T, error)) (*T, error) {
 	l.reading.Lock()
 	defer l.reading.Unlock()
-	if value := l.Get(); value != nil {
-		return value, nil
+	if !l.ready.Load() {
+		value, err := read()
+		if err != nil {
+			return nil, err
+		}
+		l.value = value
+		l.ready.Store(true)
 	}
-	value, err := read()
-	if err != nil {
-		return nil, err
-	}
-	l.value.Store(value)
-	return value, nil
+	return &l.value, nil
 }
 
 // A LazyList is Len lazy values. It takes no memory until one is asked for.

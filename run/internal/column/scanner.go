@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"sort"
+	"sync"
 
 	"github.com/crc32c/crc32c/run/internal/eliasfano"
 )
@@ -17,6 +18,9 @@ const (
 	// would fill with what no lookup wants.
 	longScan = 16 * eliasfano.GroupSize
 
+	// prefetchAfterItem is how many bytes are loaded beyond an item that a seek has found.
+	prefetchAfterItem = 256
+
 	// Search reads this many bytes of keys at once, in place of probing single keys.
 	searchBytes = 4 << 10
 )
@@ -26,29 +30,37 @@ type Scanner struct {
 	*Column
 	Window // on the items
 
-	directory eliasfano.Reader
-	arrays    [4]Window // on the four arrays of the directory
-	bounds    []int64   // part of the directory, decoded
-	first     int64     // the item that bounds starts with
-	decoded   int64     // bounds since the last jump
+	bounds  []int64 // part of the directory, decoded
+	first   int64   // the item that bounds starts with
+	decoded int64   // bounds since the last jump
+
+	uncached *uncachedDirectory // made when it is first needed
 }
+
+// An uncachedDirectory reads a directory through a window on each of its four arrays.
+type uncachedDirectory struct {
+	eliasfano.Reader
+	windows [4]Window
+}
+
+var idleDirectories = sync.Pool{New: func() any { return new(uncachedDirectory) }}
 
 // Reset moves the scanner to another column.
 func (s *Scanner) Reset(c *Column, readAhead ReadAhead) {
+	s.Forget()
 	s.Column, s.bounds = c, s.bounds[:0]
-	if s.Window.Reset(&c.Data, readAhead); c.Width == Varied {
-		s.directory = c.directoryReader()
-	}
+	s.Window.Reset(&c.Data, readAhead)
 }
 
 // Forget lets go of the column, so that an idle scanner does not keep a run in memory.
 // The scanner must be Reset before it is used again.
 func (s *Scanner) Forget() {
-	if used := s.directory.Samples != nil; used {
-		s.directory.Use(nil)
-		for k := range s.arrays {
-			s.arrays[k].Release()
+	if d := s.uncached; d != nil {
+		for k := range d.windows {
+			d.windows[k].Release()
 		}
+		idleDirectories.Put(d)
+		s.uncached = nil
 	}
 	s.Column, s.section = nil, nil
 }
@@ -120,8 +132,7 @@ func (s *Scanner) widen(from, to int64) (int64, int64) {
 func (s *Scanner) decodeRange(from, to int64) error {
 	for from < to {
 		end := min(to, (from/eliasfano.GroupSize+1)*eliasfano.GroupSize)
-		s.chooseSources()
-		if err := s.directory.Decode(s.bounds[from-s.first:end-s.first], from); err != nil {
+		if err := s.directory().Decode(s.bounds[from-s.first:end-s.first], from); err != nil {
 			return err
 		}
 		if s.fallsAt(from) || end == to && s.fallsAt(to) {
@@ -138,17 +149,21 @@ func (s *Scanner) fallsAt(i int64) bool {
 	return s.hasBounds(i-1, i) && s.bounds[i-s.first] < s.bounds[i-1-s.first]
 }
 
-// chooseSources has the directory read from the cache, or from windows of its own.
-func (s *Scanner) chooseSources() {
-	switch d := &s.directory; {
-	case s.cache != nil && s.decoded < longScan:
-		d.Use(s.cache)
-	case d.Samples != eliasfano.Source(&s.arrays[0]):
-		for k := range s.arrays {
-			s.arrays[k].Reset(&s.Directory, s.readAhead)
-		}
-		d.Samples, d.Low, d.High, d.Lists = &s.arrays[0], &s.arrays[1], &s.arrays[2], &s.arrays[3]
+// directory returns the reader to decode with.
+func (s *Scanner) directory() *eliasfano.Reader {
+	if s.cache != nil && s.decoded < longScan {
+		return &s.cached
 	}
+	if s.uncached == nil {
+		d := idleDirectories.Get().(*uncachedDirectory)
+		for k := range d.windows {
+			d.windows[k].Reset(&s.Directory, s.readAhead)
+		}
+		d.Reader = s.cached
+		d.Samples, d.Low, d.High, d.Lists = &d.windows[0], &d.windows[1], &d.windows[2], &d.windows[3]
+		s.uncached = d
+	}
+	return &s.uncached.Reader
 }
 
 // Load fills b with up to n items from i on: as many as fit in size bytes, and at
@@ -255,7 +270,74 @@ func (s *Scanner) Item(i int64, backward bool, long *LongItem) ([]byte, error) {
 		return long.read(&s.Data, off, end-off)
 	}
 	item, err := s.peek(off, int(end-off), backward)
+	s.prefetchNextRead(backward)
 	return slices.Clip(item), err
+}
+
+// prefetchNextRead hints at the bytes that the window will read next, while its reads are
+// too short for the processor to see where they lead.
+func (s *Scanner) prefetchNextRead(backward bool) {
+	n := 2 * s.step
+	switch {
+	case n > mostPrefetch:
+	case backward:
+		s.Data.Hints.Prefetch(s.start-int64(n), n)
+	default:
+		s.Data.Hints.Prefetch(s.end(), n)
+	}
+}
+
+// Held fills b with those of the items from from up to to that are in the window, and
+// returns which they are. It reads nothing.
+func (s *Scanner) Held(b *Batch, from, to int64) (int64, int64) {
+	switch s.Width {
+	case Varied:
+		from, to = max(from, s.first), min(to, s.first+int64(len(s.bounds))-1)
+		if from >= to {
+			return 0, 0
+		}
+		bounds := s.bounds[from-s.first : to-s.first+1]
+		if bounds[0] < s.start {
+			before, _ := slices.BinarySearch(bounds, s.start)
+			bounds, from = bounds[before:], from+int64(before)
+		}
+		if n := len(bounds); n > 0 && bounds[n-1] > s.end() {
+			within, _ := slices.BinarySearch(bounds, s.end()+1)
+			bounds = bounds[:within]
+		}
+		to = from + int64(len(bounds)) - 1
+		if from >= to {
+			return 0, 0
+		}
+		*b = Batch{Data: s.held[bounds[0]-s.start:], Len: int(to - from), Width: Varied, Bounds: bounds}
+	case 0:
+		*b = Batch{Len: int(to - from)}
+	default:
+		from, to = max(from, (s.start+s.Width-1)/s.Width), min(to, s.end()/s.Width)
+		if from >= to {
+			return 0, 0
+		}
+		*b = Batch{Data: s.held[from*s.Width-s.start:], Len: int(to - from), Width: int(s.Width)}
+	}
+	return from, to
+}
+
+// PrefetchItems hints that item i, and a few that follow, are about to be read. It leaves
+// any error for that read.
+func (s *Scanner) PrefetchItems(i int64, backward bool) {
+	off, end := i*s.Width, (i+1)*s.Width
+	if s.Width == Varied {
+		bounds, err := s.Bounds(i, 1)
+		if err != nil {
+			return
+		}
+		off, end = bounds[0], bounds[1]
+	}
+	n := min(end-off+prefetchAfterItem, mostPrefetch)
+	if backward {
+		off = max(end-n, 0)
+	}
+	s.Data.Hints.Prefetch(off, int(n))
 }
 
 func (s *Scanner) peek(off int64, n int, backward bool) ([]byte, error) {

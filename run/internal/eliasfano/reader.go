@@ -81,7 +81,8 @@ func (r *Reader) Prefetch(i, j int64) (a, b int64) {
 	}
 	low, _ := r.lowBytes(&g)
 	high, _ := r.highWords(&g)
-	prefetch.Slice(low)
+	lowByte := func(i int64) int { return min(int(i-g.first)*int(r.width)/8, len(low)) }
+	prefetch.Slice(low[lowByte(i):lowByte(j+8)])
 	prefetch.Slice(high)
 	start, size := (g.from-g.first)<<r.width, (g.to-g.from-int64(g.count))<<r.width
 	return start + size*(i-g.first)/GroupSize, start + size*(j-g.first)/GroupSize

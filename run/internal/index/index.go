@@ -109,7 +109,7 @@ func (x *Index) rank(key []byte, inclusive bool) (int64, error) {
 		n := lazy.Get()
 		if n == nil {
 			var err error
-			n, err = lazy.Load(func() (*node, error) { return x.readNode(l, number) })
+			n, err = lazy.Load(func() (node, error) { return x.readNode(l, number) })
 			if err != nil {
 				return 0, err
 			}
@@ -120,16 +120,15 @@ func (x *Index) rank(key []byte, inclusive bool) (int64, error) {
 }
 
 // readNode reads the node of a level that has the given number.
-func (x *Index) readNode(l *level, number int64) (*node, error) {
+func (x *Index) readNode(l *level, number int64) (node, error) {
 	var s column.Scanner
 	s.Reset(x.entries, column.Exact)
 	defer s.Release()
 	count := min(fanout, l.count-number*fanout)
 	entries := new(column.Batch)
 	if err := s.Load(entries, l.first+number*fanout, int(count), math.MaxInt32); err != nil {
-		return nil, err
+		return node{}, err
 	}
 	entries.Data, entries.Bounds = bytes.Clone(entries.Data), slices.Clone(entries.Bounds)
-	n := newNode(entries, 0, entries.Len, -1)
-	return &n, nil
+	return newNode(entries, 0, entries.Len, -1), nil
 }
