@@ -166,6 +166,35 @@ func (r *Reader) NumSections() int { return len(r.sections) }
 // Section returns section i. It panics if there is none.
 func (r *Reader) Section(i int) *Section { return &r.sections[i] }
 
+// ReadSections returns checked copies of the whole sections from first up to but not
+// including end. As they lie side by side, that takes one read of the source, where their
+// [Section.ReadAt] would take one each. It panics if there are no such sections.
+func (r *Reader) ReadSections(first, end int) ([][]byte, error) {
+	sections := r.sections[first:end]
+	if len(sections) == 0 {
+		return nil, r.source.Err()
+	}
+	start := sections[0].start
+	last := &sections[len(sections)-1]
+	size := last.start + last.size - start
+	if !mapping.CanAllocate(size) {
+		return nil, r.source.Error("read", fmt.Errorf("sections of %d bytes do not fit in memory", size))
+	}
+	all := make([]byte, size)
+	if err := r.source.Fill(all, start); err != nil {
+		return nil, err
+	}
+	contents := make([][]byte, len(sections))
+	for i := range sections {
+		s := &sections[i]
+		contents[i] = all[s.start-start:][:s.size:s.size]
+		if err := s.checkBlocks(contents[i], 0); err != nil {
+			return nil, err
+		}
+	}
+	return contents, nil
+}
+
 // RequestSize returns the least length of read that suits the source in a long pass:
 // [BlockSize] for memory and files, and 1 MiB behind an [io.ReaderAt].
 func (r *Reader) RequestSize() int {

@@ -42,6 +42,26 @@ func TestReadAtMatchesABytesReaderFromManyGoroutines(t *testing.T) {
 	})
 }
 
+func TestReadSectionsGivesCheckedCopies(t *testing.T) {
+	sections := [][]byte{{1}, random(1, 2*BlockSize+5), {}, random(2, 70)}
+	file := content{sections: sections}.seal(t)
+	forEachSource(t, file, func(t *testing.T, r *Reader) {
+		for first := range len(sections) + 1 {
+			for end := first; end <= len(sections); end++ {
+				got, err := r.ReadSections(first, end)
+				if err != nil || !slices.EqualFunc(got, sections[first:end], bytes.Equal) {
+					t.Errorf("sections %d up to %d are wrong (%v)", first, end, err)
+				}
+			}
+		}
+	})
+
+	r := mustOpen(t, file)
+	file[r.Section(3).start+69] ^= 1
+	_, err := r.ReadSections(1, 4)
+	wantError(t, err, ErrDamaged)
+}
+
 func checkTypedRead[T Number](t *testing.T, s *Section, data []byte, n int) {
 	t.Helper()
 	const off = BlockSize - 3

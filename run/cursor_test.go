@@ -183,9 +183,10 @@ func TestACursorReadsRunsOfBothVersions(t *testing.T) {
 }
 
 func TestValuesLongerThanAWindowAreReadInBothDirections(t *testing.T) {
-	long := slices.Concat(noise, noise[7:])
-	older := model{"a": long[:len(noise)+1], "c": {1}, "d": long[1:]}
-	newer := model{"b": long[2:], "e": long[:len(noise)]}
+	const window = 4 << 20
+	long := bytes.Repeat(noise[7:], 5)
+	older := model{"a": long[:window+1], "b": {1}, "c": {2}, "e": long[1:]}
+	newer := model{"d": long[2:], "f": long[:window]}
 	want := overlay(older, newer)
 	s := stackOf(t, quick, older, newer)
 	for _, opts := range []CursorOptions{{}, {Backward: true}} {

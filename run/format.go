@@ -103,68 +103,113 @@ func (r *Run) parseHeader(p []byte) error {
 		return r.named(fmt.Errorf("%w: a run with %s %d", envelope.ErrVersion, what, value))
 	}
 	if len(p) >= 2 {
-		if r.version = int(le.Uint16(p)); r.version != 1 && r.version != version {
+		r.version = int(le.Uint16(p))
+		if r.version != 1 && r.version != version {
 			return tooNew("the version", uint32(r.version))
 		}
 	}
-	if r.version == 1 && len(p) != v1HeaderSize || r.version != 1 && len(p) < headerSize {
+	rightSize := len(p) >= headerSize
+	if r.version == 1 {
+		rightSize = len(p) == v1HeaderSize
+	}
+	if !rightSize {
 		return r.malformed(fmt.Errorf("a header of %d bytes", len(p)))
 	}
-	r.layout, r.count = Layout(p[2:4]), int64(le.Uint64(p[8:]))
-	switch field := le.Uint32(p[4:]); {
-	case r.version == 1 && field != v1KeyWidth:
-		return tooNew("the key width", field)
-	case r.version == 1:
-	case field&^flagFilter != 0:
-		return tooNew("the flags", field)
-	default:
-		r.hasFilter, r.tombstones, r.metadata = field != 0, int64(le.Uint64(p[16:])), p[headerSize:]
+	r.layout = Layout(p[2:4])
+	r.count = int64(le.Uint64(p[8:]))
+	if r.version == 1 {
+		if keyWidth := le.Uint32(p[4:]); keyWidth != v1KeyWidth {
+			return tooNew("the key width", keyWidth)
+		}
+		return nil
 	}
+	flags := le.Uint32(p[4:])
+	if flags&^flagFilter != 0 {
+		return tooNew("the flags", flags)
+	}
+	r.hasFilter = flags&flagFilter != 0
+	r.tombstones = int64(le.Uint64(p[16:]))
+	r.metadata = p[headerSize:]
 	return nil
 }
 
+// sectionCount returns how many sections the run's envelope must have.
+func (h *header) sectionCount() int {
+	switch {
+	case h.version > 1:
+		return numSections
+	case h.layout == Fixed:
+		return keysSection + 1
+	}
+	return valueDirectorySection + 1
+}
+
 // parse checks all that can be checked without reading a section.
-func (r *Run) parse() (err error) {
-	e, s := r.envelope, &r.sections
+func (r *Run) parse() error {
+	e := r.envelope
 	if e.Kind() != Kind {
 		return r.named(fmt.Errorf("%w: the envelope's kind is %q", ErrNotRun, e.Kind()))
 	}
 	if err := r.parseHeader(e.Metadata()); err != nil {
 		return err
 	}
-	want := numSections
-	if r.version == 1 {
-		if want = keysSection + 1; r.layout != Fixed {
-			want++
-		}
-	}
-	switch {
-	case e.NumSections() != want:
+	if want := r.sectionCount(); e.NumSections() != want {
 		return r.malformed(fmt.Errorf("%d sections, not %d", e.NumSections(), want))
-	case r.count < 0 || r.count > s[keysSection].Size+1, // only one key can be empty
-		r.version == 1 && r.count*v1KeyWidth != s[keysSection].Size:
-		return r.malformed(fmt.Errorf("%d bytes of keys for %d records", s[keysSection].Size, uint64(r.count)))
-	case r.tombstones < 0 || r.tombstones > r.count:
+	}
+	if err := r.parseRecords(); err != nil {
+		return err
+	}
+	return r.parseDerived()
+}
+
+// parseRecords finds the keys and the values, and checks them against the header.
+func (r *Run) parseRecords() (err error) {
+	s := &r.sections
+	keyBytes := s[keysSection].Size
+	keysFit := 0 <= r.count && r.count <= keyBytes+1 // only one key can be empty
+	if r.version == 1 {
+		keysFit = keysFit && r.count*v1KeyWidth == keyBytes
+	}
+	if !keysFit {
+		return r.malformed(fmt.Errorf("%d bytes of keys for %d records", keyBytes, uint64(r.count)))
+	}
+	if r.tombstones < 0 || r.tombstones > r.count {
 		return r.malformed(fmt.Errorf("%d tombstones among %d records", uint64(r.tombstones), r.count))
 	}
 
-	if r.keys, err = column.New(r.count, MaxKey, s[keysSection], s[keyDirectorySection]); err != nil {
+	r.keys, err = column.New(r.count, MaxKey, s[keysSection], s[keyDirectorySection])
+	if err != nil {
 		return err
 	}
-	if r.values, err = column.New(r.count, math.MaxInt64, s[valuesSection], s[valueDirectorySection]); err != nil {
+	r.values, err = column.New(r.count, math.MaxInt64, s[valuesSection], s[valueDirectorySection])
+	if err != nil {
 		return err
 	}
 	if layout := layoutOf(r.keys.Shape, r.values.Shape); layout != r.layout {
 		return r.malformed(fmt.Errorf("the layout %q, with the directories of %q", r.layout, layout))
 	}
+	noValueIsEmpty := r.values.Width > 0
+	allAreTombstones := r.tombstones == r.count
+	if r.tombstones > 0 && r.values.Size > 0 && (noValueIsEmpty || allAreTombstones) {
+		return r.malformed(errTombstoneWithValue)
+	}
+	return nil
+}
+
+var errTombstoneWithValue = errors.New("a tombstone has a value")
+
+// parseDerived finds the index, the tombstones and the filter, and checks their sizes.
+func (r *Run) parseDerived() (err error) {
 	var entries *column.Column
 	if r.version > 1 {
-		if entries, err = column.New(index.Entries(r.count), index.LongestEntry, s[indexSection], s[indexDirectorySection]); err != nil {
+		entries, err = column.New(index.Entries(r.count), index.LongestEntry, r.sections[indexSection], r.sections[indexDirectorySection])
+		if err != nil {
 			return err
 		}
 	}
 	r.index = index.New(r.count, entries)
-	if r.tombstoneBits, err = r.words(tombstonesSection, r.tombstones > 0, derived.TombstoneWords(r.count)); err != nil {
+	r.tombstoneBits, err = r.words(tombstonesSection, r.tombstones > 0, derived.TombstoneWords(r.count))
+	if err != nil {
 		return err
 	}
 	r.filterWords, err = r.words(filterSection, r.hasFilter, filter.Words(r.count))

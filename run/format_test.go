@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/crc32c/crc32c/envelope"
+	"github.com/crc32c/crc32c/run/internal/column"
 )
 
 // parts is a run taken apart, to be changed and sealed again with right checksums.
@@ -145,6 +146,41 @@ func TestAnyChangeToADerivedSectionFailsVerify(t *testing.T) {
 				t.Fatalf("bit %d of the %s went unnoticed", bit, sectionNames[i+valueDirectorySection])
 			}
 			section[bit/8] ^= 1 << (bit % 8)
+		}
+	}
+}
+
+func TestOpenRefusesSizesThatContradictEachOther(t *testing.T) {
+	withDirectory := func(section int, layout Layout, bounds ...int64) func(*parts) {
+		return func(p *parts) {
+			items := column.Batch{Data: noise[:bounds[len(bounds)-1]], Len: len(bounds) - 1, Width: column.Varied, Bounds: bounds}
+			p.sections[section] = items.Directory()
+			copy(p.header[2:], layout)
+		}
+	}
+	tombstones := func(count uint64, bits byte) func(*parts) {
+		return func(p *parts) {
+			le.PutUint64(p.header[16:], count)
+			p.sections[tombstonesSection] = []byte{0: bits, 7: 0}
+		}
+	}
+	for name, c := range map[string]struct {
+		model  model
+		change func(*parts)
+	}{
+		"a directory of no keys":              {model{}, withDirectory(keyDirectorySection, VariableKeys, 0)},
+		"a directory of no values":            {model{}, withDirectory(valueDirectorySection, Variable, 0)},
+		"a directory of no entries":           {model{}, withDirectory(indexDirectorySection, Fixed, 0)},
+		"a directory of one key":              {model{"a": {}}, withDirectory(keyDirectorySection, VariableKeys, 0, 1)},
+		"a directory of one value":            {model{"a": {1}}, withDirectory(valueDirectorySection, Variable, 0, 1)},
+		"a directory of empty values":         {model{"a": {}, "b": {}}, withDirectory(valueDirectorySection, Variable, 0, 0, 0)},
+		"a tombstone among values of a width": {model{"a": {1}, "b": {2}}, tombstones(1, 0b01)},
+		"values for nothing but tombstones":   {model{"a": {}, "b": {2}}, tombstones(2, 0b11)},
+	} {
+		p := partsOf(c.model.run(t, quick))
+		c.change(p)
+		if _, err := p.open(); !errors.Is(err, ErrMalformed) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

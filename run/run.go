@@ -79,7 +79,7 @@ func open(e *envelope.Reader, pass *envelope.Pass) (*Run, error) {
 	r := &Run{envelope: e, inPass: pass != nil, receipt: sync.OnceValue(e.Receipt)}
 	for i := range r.sections {
 		section := &r.sections[i]
-		section.File = e.Name()
+		section.File, section.Remote = e.Name(), r.remote()
 		if i >= e.NumSections() {
 			continue
 		}
@@ -89,14 +89,14 @@ func open(e *envelope.Reader, pass *envelope.Pass) (*Run, error) {
 			section.Reader = pass.Section(i)
 		}
 	}
+	if r.remote() && pass == nil {
+		r.bundleDerived()
+	}
 	if err := r.parse(); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
-
-// remote reports whether the run is behind an [io.ReaderAt], where each request may be slow.
-func (r *Run) remote() bool { return r.envelope.RequestSize() > envelope.BlockSize }
 
 // Len returns the number of records, tombstones included.
 func (r *Run) Len() int64 { return r.count }

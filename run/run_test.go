@@ -185,7 +185,7 @@ func TestARemoteRunIsReadInFewRequests(t *testing.T) {
 	must(w.Seal())
 	source := &shaky{file: w.Bytes()}
 	r := source.open()
-	if _, found, err := r.Get(nil, integer(count/3)); !found || source.reads > 8 || source.bytes > 256_000 {
+	if _, found, err := r.Get(nil, integer(count/3)); !found || source.reads > 6 || source.bytes > 600_000 {
 		t.Errorf("opening and one lookup: %v, %v, %d requests for %d bytes", found, err, source.reads, source.bytes)
 	}
 	for name, pass := range map[string]func() error{

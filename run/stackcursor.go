@@ -61,9 +61,6 @@ func (c *stackCursor) release() {
 			cursor.close()
 		}
 	}
-	if !c.keepRecords {
-		c.longValue.Release()
-	}
 	clear(c.runs)
 	clear(c.members)
 	c.traversal = traversal{}

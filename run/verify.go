@@ -34,6 +34,9 @@ func (r *Run) VerifyWith(ctx context.Context, opts envelope.PassOptions) error {
 	return err
 }
 
+// checkLayout checks that the run has no needless directory, which Open cannot always see.
+func (r *Run) checkLayout() error { return cmp.Or(r.keys.CheckVaried(), r.values.CheckVaried()) }
+
 // asInput returns the run's records as they are read in a pass.
 func (r *Run) asInput(pass *envelope.Pass) merge.Input {
 	section := func(i int) column.Section {
@@ -144,7 +147,7 @@ func (v *verifier) check(i, end int64) error {
 			return err
 		}
 		if valued {
-			return v.malformed(errors.New("a tombstone has a value"))
+			return v.malformed(errTombstoneWithValue)
 		}
 		i += int64(n)
 	}

@@ -31,6 +31,7 @@ type Section struct {
 	Reader io.ReaderAt // checks all that it hands out
 	Size   int64
 	Hints  *envelope.Section // takes prefetches; may be nil
+	Remote bool              // whether each read is a slow request
 	File   string            // for errors; empty unless the run is a file
 }
 
@@ -130,6 +131,21 @@ func New(count, longest int64, data, directory Section) (*Column, error) {
 	return c, nil
 }
 
+// CheckVaried returns an error if the column has a directory though its items have one
+// length. It reads the directory only if their size allows that, up to the first that differs.
+func (c *Column) CheckVaried() error {
+	if c.Width != Varied || c.Size%c.Count != 0 {
+		return nil
+	}
+	for i := range c.Count {
+		_, length, err := c.Locate(i)
+		if err != nil || length != c.Size/c.Count {
+			return err
+		}
+	}
+	return c.Data.Malformed(ErrNeedlessDirectory)
+}
+
 // Through returns the same column, in sections with other readers and without a cache.
 func (c *Column) Through(data, directory Section) *Column {
 	other := *c
@@ -155,6 +171,9 @@ const mostPrefetch = 4 << 10
 // Prefetch hints that items from lo up to hi are about to be located and read. If they are
 // long, it leaves out their bytes. It is not for a column from Through.
 func (c *Column) Prefetch(lo, hi int64) {
+	if c.Data.Remote {
+		return
+	}
 	from, to := lo*c.Width, hi*c.Width
 	if c.Width == Varied && lo < hi {
 		from, to = c.cached.Prefetch(lo, hi)

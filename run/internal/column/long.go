@@ -4,7 +4,7 @@ import "github.com/crc32c/crc32c/internal/readat"
 
 // longestInWindow is the length of the longest item that [Scanner.Item] reads into its
 // window. A window's buffer goes back to a pool, which would keep a larger one alive.
-const longestInWindow = 1 << 20
+const longestInWindow = 4 << 20
 
 // A LongItem is the memory for one item that is too long for a window. The zero value is
 // ready for use.
@@ -16,8 +16,9 @@ func (l *LongItem) read(section *Section, off, n int64) ([]byte, error) {
 		return nil, err
 	}
 	if int64(len(l.buffer)) < n {
-		l.Release()
-		l.buffer = make([]byte, n+n/4) // the spare pages cost nothing until they are touched
+		discard(l.buffer)
+		l.buffer = nil // so that a collection during make can free it
+		l.buffer = make([]byte, n)
 	}
 	item := l.buffer[:n:n]
 	if _, err := readat.Full(section.Reader, item, off); err != nil {
@@ -25,6 +26,3 @@ func (l *LongItem) read(section *Section, off, n int64) ([]byte, error) {
 	}
 	return item, nil
 }
-
-// Release gives up the memory, and with it the latest item.
-func (l *LongItem) Release() { l.buffer = nil }

@@ -22,7 +22,8 @@ const (
 	prefetchAfterItem = 256
 
 	// Search reads this many bytes of keys at once, in place of probing single keys.
-	searchBytes = 4 << 10
+	searchBytes       = 4 << 10
+	remoteSearchBytes = 256 << 10
 )
 
 // A Scanner reads a column, fastest when it moves forward. It is for one goroutine.
@@ -228,12 +229,17 @@ func (s *Scanner) checkLengths(bounds []int64) error {
 // if it is below hi.
 func (s *Scanner) Search(key []byte, lo, hi int64) (i int64, found bool, err error) {
 	var b Batch
-	for mean := s.Size/max(s.Count, 1) + 1; lo < hi; {
+	atOnce := searchBytes
+	if s.Data.Remote {
+		atOnce = remoteSearchBytes
+	}
+	meanLength := s.Size/max(s.Count, 1) + 1
+	for lo < hi {
 		from, n := lo, hi-lo
-		if n*mean > searchBytes {
+		if n*meanLength > int64(atOnce) {
 			from, n = lo+n/2, 1
 		}
-		if err := s.Load(&b, from, int(n), 2*searchBytes); err != nil {
+		if err := s.Load(&b, from, int(n), 2*atOnce); err != nil {
 			return 0, false, err
 		}
 		switch rank := b.Rank(key, false); {
