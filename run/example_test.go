@@ -91,6 +91,61 @@ func ExampleCursor() {
 	// <nil>
 }
 
+func ExampleNewCursor() {
+	stack := run.Stack{inMemory("09:00=up", "09:10=up", "09:30=up"), inMemory("09:20=down", "09:40=down")}
+
+	// The latest two records before 09:35.
+	c := run.NewCursor(stack, run.CursorOptions{To: []byte("09:35"), Backward: true})
+	defer c.Close()
+	for n := 0; n < 2 && c.Next(); n++ {
+		fmt.Printf("%s=%s\n", c.Key(), c.Value())
+	}
+	fmt.Println(c.Err())
+	// Output:
+	// 09:30=up
+	// 09:20=down
+	// <nil>
+}
+
+// To expire or rewrite records while runs are compacted, copy them from a cursor to a Writer.
+func Example_expire() {
+	oldest := inMemory("ann=2031", "bob=2031", "cy=2031") // stays as it is
+	newer := run.Stack{inMemory("ann=2019", "dee=2032"), inMemory("bob")}
+
+	c := run.NewCursor(newer, run.CursorOptions{Tombstones: true, CheckIdentity: true})
+	defer c.Close()
+	w := run.NewWriter(nil, run.Options{})
+	defer w.Close()
+	for c.Next() {
+		// Leaving a record out would bring back the one in the oldest run.
+		if c.Tombstone() || string(c.Value()) < "2025" {
+			_ = w.AddTombstone(c.Key()) // Seal repeats any error
+		} else {
+			_ = w.Add(c.Key(), c.Value())
+		}
+	}
+	if err := c.Err(); err != nil { // before Seal, so that damage is never sealed
+		panic(err)
+	}
+	if _, err := w.Seal(); err != nil {
+		panic(err)
+	}
+
+	compacted, err := run.FromBytes(w.Bytes())
+	if err != nil {
+		panic(err)
+	}
+	for record, err := range (run.Stack{oldest, compacted}).All() {
+		if err != nil {
+			panic(err)
+		}
+		fmt.Println(string(record.Key), string(record.Value))
+	}
+	// Output:
+	// cy 2031
+	// dee 2032
+}
+
 func ExampleMerge() {
 	dir, err := os.MkdirTemp("", "example")
 	if err != nil {

@@ -1,51 +1,34 @@
-// Package store is a small log-structured store, as an example of packages run and envelope.
+// Package store is a small leveled store, as an example of packages run and envelope.
 //
-// Writes collect in memory. A flush makes them a run, and then publishes a manifest,
-// an envelope that lists the live runs. Each file appears whole or not at all, so a
-// crash leaves the store as it was after some flush. A real engine would add a log
-// for the writes since then, and a lock: this one is for one goroutine of one process.
+// Writes collect in memory. A flush makes them a run of level 0, and compactions move
+// records down to levels whose runs do not overlap. A manifest lists the live runs. Each
+// file appears whole or not at all, so a crash leaves the store as it was after some flush.
+//
+// A real engine would add a log for the writes since then, a lock, snapshots, and
+// compaction in the background. This one is for one goroutine of one process.
 package store
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
 	"maps"
-	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 
-	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/run"
 )
 
-// maxRuns is how many runs a lookup may have to ask.
-const maxRuns = 8
-
-// leftover matches the files that a crash can leave: runs, and an envelope's temporary name.
-var leftover = regexp.MustCompile(`^(\d+\.run|\.crc32c-.*\.tmp)$`)
-
 // A Store is a sorted map in a folder.
 type Store struct {
-	dir     string
-	pending map[string][]byte // writes since the last flush; nil is a deletion
-	files   []file            // oldest first, as in the manifest
-	runs    run.Stack         // the same, open
-	last    int               // the highest number that a file has had
+	dir        string
+	pending    map[string][]byte // writes since the last flush; nil is a deletion
+	files      []*file           // the live runs, oldest first, and so deepest level first
+	runs       run.Stack         // the same, to be read as one
+	lastNumber int               // the highest that a file has had
 }
 
-// A file is a run in the manifest. Its identity vouches for all of its contents.
-type file struct {
-	Number   int
-	Identity envelope.Identity
-}
-
-func (s *Store) path(number int) string { return filepath.Join(s.dir, fmt.Sprint(number, ".run")) }
-func (s *Store) manifest() string       { return filepath.Join(s.dir, "MANIFEST") }
+var runOptions = run.Options{Filter: true}
 
 // Create makes a store in a folder that has none.
 func Create(dir string) (*Store, error) {
@@ -56,37 +39,18 @@ func Create(dir string) (*Store, error) {
 // Open opens a store, and removes what a crash has left outside its manifest.
 func Open(ctx context.Context, dir string) (*Store, error) {
 	s := &Store{dir: dir, pending: map[string][]byte{}}
-	manifest, err := envelope.Open(s.manifest())
+	files, err := s.readManifest(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer manifest.Close()
-	var list bytes.Buffer
-	if err := manifest.Extract(ctx, &list); err != nil {
+	if err := s.openFiles(files); err != nil {
 		return nil, err
 	}
-	if err := json.Unmarshal(list.Bytes(), &s.files); err != nil {
-		return nil, err
+	s.files, s.runs = files, stackOf(files)
+	for _, f := range files {
+		s.lastNumber = max(s.lastNumber, f.Number)
 	}
-	var paths []string
-	for _, f := range s.files {
-		paths, s.last = append(paths, s.path(f.Number)), f.Number
-	}
-	if s.runs, err = run.OpenStack(paths...); err != nil {
-		return nil, err
-	}
-	for i, r := range s.runs {
-		if r.Envelope().Identity() != s.files[i].Identity {
-			return nil, errors.Join(fmt.Errorf("%s is not the run that the manifest lists", paths[i]), s.Close())
-		}
-	}
-	entries, err := os.ReadDir(dir)
-	for _, entry := range entries {
-		if path := filepath.Join(dir, entry.Name()); leftover.MatchString(entry.Name()) && !slices.Contains(paths, path) {
-			err = errors.Join(err, os.Remove(path))
-		}
-	}
-	if err != nil {
+	if err := s.removeUnlisted(); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -122,8 +86,11 @@ func (s *Store) Range(from, to []byte) iter.Seq2[run.Record, error] { return s.r
 
 // Flush makes all writes so far durable, or none of the new ones. It may then compact.
 func (s *Store) Flush(ctx context.Context) error {
-	s.last++
-	w, err := run.Create(s.path(s.last), run.Options{Filter: true})
+	if len(s.pending) == 0 {
+		return nil
+	}
+	flushed := s.newFile(0)
+	w, err := run.Create(s.path(flushed), runOptions)
 	if err != nil {
 		return err
 	}
@@ -141,62 +108,9 @@ func (s *Store) Flush(ctx context.Context) error {
 	if _, err := w.Seal(); err != nil {
 		return err
 	}
-	if err := s.install(len(s.runs)); err != nil {
+	if err := s.replace(nil, []*file{flushed}); err != nil {
 		return err
 	}
-	if clear(s.pending); len(s.runs) > maxRuns {
-		return s.compact(ctx)
-	}
-	return nil
-}
-
-// compact merges the newest half of the runs, and each older one that is no larger
-// than those after it. So a large, old run is seldom written again.
-func (s *Store) compact(ctx context.Context) error {
-	first, size := len(s.runs), int64(0)
-	for first > maxRuns/2 || first > 0 && s.runs[first-1].Envelope().Size() <= size {
-		first--
-		size += s.runs[first].Envelope().Size()
-	}
-	s.last++
-	_, err := run.Merge(ctx, s.path(s.last), s.runs[first:], run.MergeOptions{
-		Output:         run.Options{Filter: true},
-		DropTombstones: first == 0, // only then is there nothing left for them to hide
-	})
-	if err != nil {
-		return err
-	}
-	return s.install(first)
-}
-
-// install puts the last file in the place of the runs from first on. Publishing the
-// manifest is the one step that changes the store.
-func (s *Store) install(first int) error {
-	r, err := run.Open(s.path(s.last))
-	if err != nil {
-		return err
-	}
-	files := append(slices.Clone(s.files[:first]), file{s.last, r.Envelope().Identity()})
-	if err := s.writeManifest(files, true); err != nil {
-		return errors.Join(err, r.Close())
-	}
-	err = s.runs[first:].Close()
-	for _, f := range s.files[first:] {
-		err = errors.Join(err, os.Remove(s.path(f.Number)))
-	}
-	s.files, s.runs = files, append(s.runs[:first], r)
-	return err
-}
-
-func (s *Store) writeManifest(files []file, replace bool) error {
-	w, err := envelope.Create(s.manifest(), envelope.Options{Replace: replace})
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	if err := json.NewEncoder(w).Encode(files); err != nil {
-		return err
-	}
-	_, err = w.Seal()
-	return err
+	clear(s.pending)
+	return s.compact(ctx)
 }

@@ -2,12 +2,14 @@ package store
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -24,19 +26,34 @@ func must(t *testing.T, err error) {
 // A model is what a store should hold.
 type model map[string]string
 
-func (m model) Put(key, value []byte) error { m[string(key)] = string(value); return nil }
-func (m model) Delete(key []byte) error     { delete(m, string(key)); return nil }
+func (m model) Put(key, value []byte) error {
+	m[string(key)] = string(value)
+	return nil
+}
 
-// keys are enough for the oldest run to outgrow the others, so that some merges leave it out.
+func (m model) Delete(key []byte) error {
+	delete(m, string(key))
+	return nil
+}
+
+// A writable is a store or its model.
+type writable interface {
+	Put(key, value []byte) error
+	Delete(key []byte) error
+}
+
+// keys are enough to fill three levels, with files as small as TestMain makes them.
 const keys = 10_000
+
+func TestMain(m *testing.M) {
+	fileSize = 3 << 10
+	m.Run()
+}
 
 func keyOf(i int) []byte { return fmt.Append(nil, "user/", i) }
 
 // writeBatch makes the same writes whenever it has the same number, and records that.
-func writeBatch(t *testing.T, to interface {
-	Put(key, value []byte) error
-	Delete(key []byte) error
-}, number int) {
+func writeBatch(t *testing.T, to writable, number int) {
 	rng := rand.New(rand.NewPCG(1, uint64(number)))
 	for range 200 {
 		if key := keyOf(rng.IntN(keys)); rng.IntN(3) == 0 {
@@ -80,8 +97,25 @@ func (m model) check(t *testing.T, s *Store) {
 	}
 	entries, err := os.ReadDir(s.dir)
 	must(t, err)
-	if len(entries) != len(s.runs)+1 || len(s.runs) > maxRuns+1 {
+	if len(entries) != len(s.runs)+1 {
 		t.Fatalf("%d runs are live, in %v", len(s.runs), entries)
+	}
+	for level := 1; level <= s.deepestLevel(); level++ {
+		checkLevel(t, s.level(level))
+	}
+}
+
+// checkLevel checks that files are of bounded size, and do not overlap.
+func checkLevel(t *testing.T, files []*file) {
+	t.Helper()
+	slices.SortFunc(files, func(a, b *file) int { return bytes.Compare(a.first, b.first) })
+	for i, f := range files {
+		if size := f.run.Envelope().Size(); size > fileSize*5/4 {
+			t.Fatalf("file %d has %d bytes", f.Number, size)
+		}
+		if i > 0 && bytes.Compare(files[i-1].last, f.first) >= 0 {
+			t.Fatalf("files %d and %d overlap", files[i-1].Number, f.Number)
+		}
 	}
 }
 
@@ -97,6 +131,16 @@ func TestAStoreAgreesWithAMapAcrossCompactionsAndRestarts(t *testing.T) {
 		writeBatch(t, want, batch)
 		want.checkGets(t, s)
 		must(t, s.Flush(t.Context()))
+		if len(s.level(0)) > mostFiles(0) || len(s.level(1)) > mostFiles(1) {
+			t.Fatalf("levels of %d and %d files", len(s.level(0)), len(s.level(1)))
+		}
+		if batch == 42 {
+			if s.deepestLevel() < 2 {
+				t.Fatal("no record has reached level 2")
+			}
+			must(t, s.Expire(func(_, value []byte) bool { return len(value) == 0 }))
+			maps.DeleteFunc(want, func(_, value string) bool { return value == "" })
+		}
 		if batch%7 == 0 {
 			must(t, s.Close())
 			s, err = Open(t.Context(), dir)
@@ -116,9 +160,9 @@ func TestAnotherRunUnderALiveNameIsRefused(t *testing.T) {
 		must(t, s.Flush(t.Context()))
 	}
 	must(t, s.Close())
-	first, err := os.ReadFile(s.path(1))
+	first, err := os.ReadFile(s.path(s.files[0]))
 	must(t, err)
-	must(t, os.WriteFile(s.path(2), first, 0o666))
+	must(t, os.WriteFile(s.path(s.files[1]), first, 0o666))
 	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "2.run is not the run") {
 		t.Errorf("got %v", err)
 	}
