@@ -109,7 +109,7 @@ func (c *openCopy) read(off, n int64) ([]byte, error) {
 
 // readEach passes the bytes between two offsets to use, a buffer at a time, as fill gives them.
 func (c *openCopy) readEach(ctx context.Context, from, to int64, use func(p []byte, off int64) error) error {
-	step := spanSize(c.source)
+	step := maxRangeSize(c.source)
 	buf := parallel.Borrow(int(step))
 	defer buf.Return()
 	for off := from; off < to && ctx.Err() == nil; off += step {

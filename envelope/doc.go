@@ -37,7 +37,6 @@ package envelope
 //	tile    16 blocks: the unit of work, which fills the lanes of SHA-256 and fits in cache
 //	part    a block, or the padding after a section
 //	piece   some bytes of one block, as a Writer gets them
-//	span    consecutive parts, which one worker fetches with one request
 //	tail    the trailer and the footer
 //	mark    the running CRC at a multiple of 512 bytes within a block
 //	copy    in recovery, one file that holds an envelope, however damaged

@@ -8,18 +8,18 @@ import (
 	"github.com/crc32c/crc32c/internal/parallel"
 )
 
-// A mendedSpan is the work of a repair on one span.
-type mendedSpan struct {
-	span
+// A mendedRange is the work of a repair on one range.
+type mendedRange struct {
+	partRange
 	err     error
 	buffers []*parallel.Buffer // by copy; each is read only when it is needed
 	missing []gaps             // by copy
 	mends   []Mend
 }
 
-// mendSpan puts the right bytes of a span together, and writes them.
-func (r *repair) mendSpan(s span) *mendedSpan {
-	m := &mendedSpan{span: s, buffers: make([]*parallel.Buffer, len(r.copies)), missing: make([]gaps, len(r.copies))}
+// mendRange puts the right bytes of a range together, and writes them.
+func (r *repair) mendRange(s partRange) *mendedRange {
+	m := &mendedRange{partRange: s, buffers: make([]*parallel.Buffer, len(r.copies)), missing: make([]gaps, len(r.copies))}
 	m.err = r.assemble(m)
 	for _, buf := range m.buffers {
 		buf.Return()
@@ -27,8 +27,8 @@ func (r *repair) mendSpan(s span) *mendedSpan {
 	return m
 }
 
-// assemble mends a span in the buffer of the first copy.
-func (r *repair) assemble(m *mendedSpan) error {
+// assemble mends a range in the buffer of the first copy.
+func (r *repair) assemble(m *mendedRange) error {
 	for p := range r.trailer.parts(m.from, m.to) {
 		old, readable, err := r.contentOf(m, 0, p)
 		if err != nil {
@@ -50,7 +50,7 @@ func (r *repair) assemble(m *mendedSpan) error {
 		copy(old, right)
 		m.mends = append(m.mends, mend)
 	}
-	for p := range r.trailer.stretches(m.span) {
+	for p := range r.trailer.joinedBlocks(m.partRange) {
 		content := m.buffers[0].Bytes[p.start-m.from:][:p.size]
 		if err := (*draft)(r.sections[p.section.index]).put(content, p.offset(), true); err != nil {
 			return err
@@ -60,7 +60,7 @@ func (r *repair) assemble(m *mendedSpan) error {
 }
 
 // contentOf returns what a copy has in the place of p, and whether all of it could be read.
-func (r *repair) contentOf(m *mendedSpan, from int, p part) (content []byte, readable bool, err error) {
+func (r *repair) contentOf(m *mendedRange, from int, p part) (content []byte, readable bool, err error) {
 	if m.buffers[from] == nil {
 		m.buffers[from] = parallel.Borrow(int(m.to - m.from))
 		m.missing[from], err = r.copies[from].fill(m.buffers[from].Bytes, m.from)
@@ -69,7 +69,7 @@ func (r *repair) contentOf(m *mendedSpan, from int, p part) (content []byte, rea
 }
 
 // rightBytes returns the bytes for a part, from the first copy that has it intact, and says which.
-func (r *repair) rightBytes(m *mendedSpan, p part) (right []byte, mend Mend, err error) {
+func (r *repair) rightBytes(m *mendedRange, p part) (right []byte, mend Mend, err error) {
 	mend = Mend{"padding", p.start, p.size, noCopy, noBit}
 	if p.isPadding() {
 		return zeros[:p.size], mend, nil
@@ -97,7 +97,7 @@ func (r *repair) rightBytes(m *mendedSpan, p part) (right []byte, mend Mend, err
 }
 
 // guessBlock returns bytes for the identity to confirm, and notes in mend where they are from.
-func (r *repair) guessBlock(m *mendedSpan, p part, mend *Mend) (guess []byte, err error) {
+func (r *repair) guessBlock(m *mendedRange, p part, mend *Mend) (guess []byte, err error) {
 	why := "no copy has it intact"
 	for _, from := range r.order {
 		content, readable, _ := r.contentOf(m, from, p) // it has been read already
@@ -118,8 +118,8 @@ func (r *repair) guessBlock(m *mendedSpan, p part, mend *Mend) (guess []byte, er
 	return guess, nil
 }
 
-// collect takes the results of the spans, in order.
-func (r *repair) collect(m *mendedSpan) error {
+// collect takes the results of the ranges, in order.
+func (r *repair) collect(m *mendedRange) error {
 	if m.err != nil {
 		return m.err
 	}

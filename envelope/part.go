@@ -43,7 +43,8 @@ func (p part) blockName() string {
 
 // partAt returns the part that holds the file's byte off.
 func (t *trailer) partAt(off int64) part {
-	e := &t.extents[sort.Search(len(t.extents), func(i int) bool { return t.extents[i].start > off })-1]
+	next := sort.Search(len(t.extents), func(i int) bool { return t.extents[i].start > off })
+	e := &t.extents[next-1]
 	if off < e.start+e.size {
 		return e.block(off - e.start)
 	}
@@ -55,44 +56,49 @@ func (t *trailer) parts(from, to int64) iter.Seq[part] {
 	return func(yield func(part) bool) {
 		for off := from; off < to; {
 			p := t.partAt(off)
-			if off = p.end(); !yield(p) {
+			if !yield(p) {
 				return
 			}
+			off = p.end()
 		}
 	}
 }
 
-// A span is consecutive parts, between two offsets of the file.
-type span struct{ from, to int64 }
+// A partRange is consecutive parts, between two offsets of the file. One worker fetches
+// it with one request.
+type partRange struct{ from, to int64 }
 
-// spanSize returns the most bytes in a span, to suit the source.
-func spanSize(source *mapping.Source) int64 {
+// maxRangeSize returns the most bytes in a range, to suit the source.
+func maxRangeSize(source *mapping.Source) int64 {
 	if source.Remote() {
 		return mapping.RequestSize
 	}
 	return tileSize
 }
 
-// spans cuts all the parts into spans.
-func (t *trailer) spans(source *mapping.Source) iter.Seq[span] {
-	return func(yield func(span) bool) {
-		for s := (span{to: alignment}); s.to < t.tailStart; {
-			if s = (span{s.to, min(s.to+spanSize(source), t.tailStart)}); s.to < t.tailStart {
-				s.to = t.partAt(s.to).start
+// ranges cuts all the parts into ranges.
+func (t *trailer) ranges(source *mapping.Source) iter.Seq[partRange] {
+	return func(yield func(partRange) bool) {
+		for from := int64(alignment); from < t.tailStart; {
+			to := min(from+maxRangeSize(source), t.tailStart)
+			if to < t.tailStart {
+				to = t.partAt(to).start
 			}
-			if !yield(s) {
+			if !yield(partRange{from, to}) {
 				return
 			}
+			from = to
 		}
 	}
 }
 
-// stretches yields the blocks of a span, joined into one part for each section.
-func (t *trailer) stretches(s span) iter.Seq[part] {
+// joinedBlocks yields the blocks of a range, joined into one part for each section.
+func (t *trailer) joinedBlocks(s partRange) iter.Seq[part] {
 	return func(yield func(part) bool) {
 		for off := s.from; off < s.to; {
 			e := t.partAt(off).section
-			if end := min(e.start+e.size, s.to); off < end && !yield(part{e, off, end - off}) {
+			end := min(e.start+e.size, s.to)
+			if off < end && !yield(part{e, off, end - off}) {
 				return
 			}
 			off = e.padding().end()

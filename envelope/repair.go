@@ -142,7 +142,7 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	if err := r.noteMend("header", 0, header, noCopy); err != nil {
 		return Repaired{}, err
 	}
-	if err := inOrder(r.ctx, first, o.Workers, t.size(), t.spans(first), r.mendSpan, r.collect); err != nil {
+	if err := inOrder(r.ctx, first, o.Workers, t.size(), t.ranges(first), r.mendRange, r.collect); err != nil {
 		return Repaired{}, err
 	}
 	receipt, err := w.seal(r.confirm)

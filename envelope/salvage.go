@@ -207,8 +207,8 @@ func (s *survey) checkTail() error {
 // addLostTail lists the damage that keeps the trailer from being checked.
 func (s *survey) addLostTail(remark string) {
 	damage := noFooter(s.source)
-	if f := s.footer; s.endsInFooter() {
-		damage = damaged(s.source.Name, f.trailerStart, f.trailerSize, "bad trailer at byte %d", f.trailerStart)
+	if s.endsInFooter() {
+		damage = damaged(s.source.Name, s.footer.trailerStart, s.footer.trailerSize, "bad trailer at byte %d", s.footer.trailerStart)
 	}
 	damage.Reason += remark
 	s.Damage.add(damage)

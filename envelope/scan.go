@@ -39,9 +39,9 @@ func (s *scan) run() (Identity, error) {
 	}
 	var err error
 	if t.tailStart <= alignment+tileSize { // setting up the loop would be a twentieth of the work
-		err = s.deliver(s.check(span{alignment, t.tailStart}))
+		err = s.deliver(s.check(partRange{alignment, t.tailStart}))
 	} else {
-		err = inOrder(s.ctx, source, s.options.Workers, t.tailStart-s.checked.Load(), t.spans(source), s.check, s.deliver)
+		err = inOrder(s.ctx, source, s.options.Workers, t.tailStart-s.checked.Load(), t.ranges(source), s.check, s.deliver)
 	}
 	if err != nil || s.identity == nil {
 		return Identity{}, err
@@ -49,17 +49,17 @@ func (s *scan) run() (Identity, error) {
 	return Identity(s.identity.Sum(nil)), nil
 }
 
-// inOrder works on the spans in parallel, and delivers the results in order. They
+// inOrder works on the ranges in parallel, and delivers the results in order. They
 // hold about size bytes that need work.
-func inOrder[R any](ctx context.Context, source *mapping.Source, choice int, size int64, spans iter.Seq[span], work func(span) R, deliver func(R) error) error {
+func inOrder[R any](ctx context.Context, source *mapping.Source, choice int, size int64, ranges iter.Seq[partRange], work func(partRange) R, deliver func(R) error) error {
 	workers := parallel.Workers(choice)
 	if source.Remote() && choice <= 0 {
 		workers = max(workers, mapping.Requests)
 	}
 	if workers > 1 && size > tileSize+tileSize/2 {
-		return parallel.Ordered(ctx, parallel.Queue{Workers: workers}, spans, work, deliver)
+		return parallel.Ordered(ctx, parallel.Queue{Workers: workers}, ranges, work, deliver)
 	}
-	for s := range spans { // not worth waking another core
+	for s := range ranges { // not worth waking another core
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -70,31 +70,31 @@ func inOrder[R any](ctx context.Context, source *mapping.Source, choice int, siz
 	return nil
 }
 
-// A checkedSpan is the result of checking a span.
-type checkedSpan struct {
-	span
+// A checkedRange is the result of checking a range.
+type checkedRange struct {
+	partRange
 	err        error
 	damage     []*DamageError
-	buffer     *parallel.Buffer // the span's bytes, if they are to be written
+	buffer     *parallel.Buffer // its bytes, if they are to be written
 	fresh      int64            // bytes of the blocks that no read had covered
 	firstBlock int64
 	digests    []multisha.Digest // of those blocks, and zero for the others
 }
 
-func (c *checkedSpan) keepDigest(block int64, digest *multisha.Digest) {
+func (c *checkedRange) keepDigest(block int64, digest *multisha.Digest) {
 	c.digests[block-c.firstBlock] = *digest
 }
 
 // needs reports whether the part is still to be checked.
 func (s *scan) needs(p part) bool { return p.isPadding() || !s.covered.has(p.number()) }
 
-func (s *scan) check(whole span) *checkedSpan {
-	c := &checkedSpan{span: whole}
-	var needed span // from the first part that needs a check to the last
+func (s *scan) check(whole partRange) *checkedRange {
+	c := &checkedRange{partRange: whole}
+	var needed partRange // from the first part that needs a check to the last
 	blocks := 0
 	for p := range s.reader.trailer.parts(whole.from, whole.to) {
 		if s.needs(p) {
-			needed = span{cmp.Or(needed.from, p.start), p.end()}
+			needed = partRange{cmp.Or(needed.from, p.start), p.end()}
 		}
 		if p.isPadding() {
 			continue
@@ -118,7 +118,7 @@ func (s *scan) check(whole span) *checkedSpan {
 	return c
 }
 
-func (s *scan) checkInPlace(c *checkedSpan, needed span) (err error) {
+func (s *scan) checkInPlace(c *checkedRange, needed partRange) (err error) {
 	source := s.reader.source
 	pin, ok := source.Enter()
 	if !ok {
@@ -129,7 +129,7 @@ func (s *scan) checkInPlace(c *checkedSpan, needed span) (err error) {
 	return nil
 }
 
-func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
+func (s *scan) checkCopy(c *checkedRange, needed partRange) (err error) {
 	var missing gaps
 	buf := parallel.Borrow(int(needed.to - needed.from))
 	if s.damagedCopy != nil {
@@ -148,8 +148,8 @@ func (s *scan) checkCopy(c *checkedSpan, needed span) (err error) {
 	return err
 }
 
-// checkBytes hashes and checks the parts that need it. The span needed holds content.
-func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, missing gaps) {
+// checkBytes hashes and checks the parts that need it. The range needed holds content.
+func (s *scan) checkBytes(c *checkedRange, needed partRange, content []byte, missing gaps) {
 	t := s.reader.trailer
 	name := s.reader.Name()
 	if s.identity != nil { // first, being slow enough to hide the wait for memory
@@ -180,7 +180,7 @@ func (s *scan) checkBytes(c *checkedSpan, needed span, content []byte, missing g
 	}
 }
 
-func (s *scan) deliver(c *checkedSpan) error {
+func (s *scan) deliver(c *checkedRange) error {
 	defer c.buffer.Return()
 	if c.err != nil {
 		return c.err
@@ -197,7 +197,7 @@ func (s *scan) deliver(c *checkedSpan) error {
 		}
 	}
 	if s.out != nil {
-		for p := range s.reader.trailer.stretches(c.span) {
+		for p := range s.reader.trailer.joinedBlocks(c.partRange) {
 			if err := writeAll(s.out, c.buffer.Bytes[p.start-c.from:][:p.size]); err != nil {
 				return err
 			}
@@ -207,8 +207,8 @@ func (s *scan) deliver(c *checkedSpan) error {
 	return s.reader.source.Err()
 }
 
-// extendIdentity hashes the digests of a span's blocks, from the ledger where it has them.
-func (s *scan) extendIdentity(c *checkedSpan) error {
+// extendIdentity hashes the digests of a range's blocks, from the ledger where it has them.
+func (s *scan) extendIdentity(c *checkedRange) error {
 	for p := range s.reader.trailer.parts(c.from, c.to) {
 		switch block := p.number(); {
 		case p.isPadding():

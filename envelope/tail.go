@@ -111,7 +111,7 @@ func (c *openCopy) trailerUnder(f *foundFooter) (*foundTrailer, error) {
 // searchBackwards looks for the last description whose lengths lead exactly to itself.
 func (c *openCopy) searchBackwards(ctx context.Context) error {
 	const maxLengths = 4 + 8*MaxSections // bytes in a description before its kind
-	step := spanSize(c.source)
+	step := maxRangeSize(c.source)
 	buf := parallel.Borrow(int(step + maxLengths))
 	defer buf.Return()
 	for last := c.source.Size &^ (alignment - 1); last >= alignment && ctx.Err() == nil; last -= step {

@@ -37,7 +37,11 @@ func compressStreams(f *asm.File, n int) {
 	// The streams take turns after each of these. Other orders were an eighth slower or more.
 	steps := []func(stream, int){stream.firstRounds, stream.secondRounds, stream.extend}
 	if streams[0].onStack {
-		steps = []func(stream, int){stream.firstRounds, func(s stream, t int) { s.secondRounds(t); s.extend(t) }}
+		finish := func(s stream, t int) {
+			s.secondRounds(t)
+			s.extend(t)
+		}
+		steps = []func(stream, int){stream.firstRounds, finish}
 	}
 	loop := f.NewLabel("loop")
 	f.Op("PCALIGN", asm.Imm(64))
