@@ -34,10 +34,17 @@ func lookupRows(r *report.Report) {
 		r.Group("run/stack/get/"+w.Keys.Name, inScratch(func(g *report.Group, dir proc.Scratch) error { return getRows(g, dir, w, true) }))
 		r.Group("run/stack/scan/"+w.Keys.Name, inScratch(func(g *report.Group, dir proc.Scratch) error { return scanRows(g, dir, w) }))
 	}
+	paths := workload.Stack{Keys: workload.Paths, Values: workload.Medium, Inputs: 8, Records: 2 * workload.Usual}
+	r.GroupWith([]string{"GODEBUG=cpu.avx512f=off"}, "run/without-avx512", func(g *report.Group) error {
+		return errors.Join(
+			proc.InScratch(func(dir proc.Scratch) error { return getRows(g, dir, paths, true) }),
+			proc.InScratch(func(dir proc.Scratch) error { return scanRows(g, dir, paths) }))
+	})
 	for _, values := range []workload.Values{workload.Tiny, workload.Medium} {
 		w := workload.Stack{Keys: workload.Random16, Values: values, Inputs: 1, Records: workload.Usual}
 		r.Group("run/scan/"+values.Name, inScratch(func(g *report.Group, dir proc.Scratch) error { return scanRows(g, dir, w) }))
 	}
+	cursorRows(r)
 }
 
 // A keyRing hands out keys for ever. Both sides share one, so that neither finds in
@@ -48,7 +55,8 @@ type keyRing struct {
 }
 
 func (r *keyRing) next() []byte {
-	if r.place++; r.place == len(r.Ends) {
+	r.place++
+	if r.place == len(r.Ends) {
 		r.place = 0
 	}
 	return r.At(r.place)
@@ -92,19 +100,26 @@ func getRows(g *report.Group, dir proc.Scratch, w workload.Stack, filtered bool)
 	if !filtered {
 		row := getRow("Get among 10 million keys, in "+w.String(), keys, true, stack[0].Get, tables.Get)
 		g.Compare(row)
-		g.Limit("Allocations in 1,000 Gets from "+w.String(), testing.AllocsPerRun(5, func() { err = row.Ours(1000) }), 0, "")
+		allocations := testing.AllocsPerRun(5, func() { err = row.Ours(1000) })
+		g.Limit("Allocations in 1,000 Gets from "+w.String(), allocations, 0, "")
 		return err
 	}
 	g.Compare(getRow("Get from "+w.String(), keys, true, stack.Get, tables.Get))
-	for _, end := range keys.Ends {
-		keys.Bytes[end-1] ^= 1
-	}
+	makeAbsent(keys)
 	g.Compare(getRow("The same, of a key that is absent", keys, false, stack.Get, tables.Get))
 	return nil
 }
 
+// makeAbsent changes keys of a workload into ones that it lacks.
+func makeAbsent(keys *baseline.Column) {
+	for _, end := range keys.Ends {
+		keys.Bytes[end-1] ^= 1
+	}
+}
+
 func getRow(job string, keys *baseline.Column, present bool, ours, theirs getter) report.Row {
-	ring, dst := keyRing{Column: keys}, make([]byte, 0, 1024)
+	ring := keyRing{Column: keys}
+	dst := make([]byte, 0, 1024)
 	side := func(get getter) func(n int) error {
 		return func(n int) (err error) {
 			for i := 0; i < n && err == nil; i++ {
@@ -119,8 +134,11 @@ func getRow(job string, keys *baseline.Column, present bool, ours, theirs getter
 			for i := range keys.Ends {
 				a, foundA, errA := ours(nil, keys.At(i))
 				b, foundB, errB := theirs(dst, keys.At(i))
-				if errA != nil || errB != nil || foundA != present || foundB != present || !bytes.Equal(a, b) {
-					return errors.Join(errA, errB, fmt.Errorf("the results for %x are wrong", keys.At(i)))
+				if err := errors.Join(errA, errB); err != nil {
+					return err
+				}
+				if foundA != present || foundB != present || !bytes.Equal(a, b) {
+					return fmt.Errorf("the results for %x are wrong", keys.At(i))
 				}
 			}
 			return nil
@@ -130,6 +148,16 @@ func getRow(job string, keys *baseline.Column, present bool, ours, theirs getter
 
 // A scanner shows see up to n records from a key on.
 type scanner func(from []byte, n int, see func(key, value []byte)) error
+
+func scannerOf(cursor *run.Cursor) scanner {
+	return func(from []byte, n int, see func(key, value []byte)) error {
+		for ok := cursor.Seek(from); ok; ok = n > 0 && cursor.Next() {
+			see(cursor.Key(), cursor.Value())
+			n--
+		}
+		return cursor.Err()
+	}
+}
 
 // scanRows time a cursor beside a database's iterator. Each side reuses its own.
 func scanRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
@@ -155,13 +183,7 @@ func scanRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
 	cursor := stack.Cursor()
 	defer cursor.Close()
 
-	ours := func(from []byte, n int, see func(key, value []byte)) error {
-		for ok := cursor.Seek(from); ok; ok = n > 0 && cursor.Next() {
-			see(cursor.Key(), cursor.Value())
-			n--
-		}
-		return cursor.Err()
-	}
+	ours := scannerOf(cursor)
 	theirs := func(from []byte, n int, see func(key, value []byte)) error {
 		for ok := iterator.SeekGE(from); ok; ok = n > 0 && iterator.Next() {
 			see(iterator.Key(), iterator.Value())
@@ -169,20 +191,21 @@ func scanRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
 		}
 		return iterator.Error()
 	}
-	start := &baseline.Column{Bytes: []byte{0}, Ends: []int{1}}
-	g.Compare(scanRow("Read all of "+w.String(), start, math.MaxInt, ours, theirs).On(report.OneCore))
-	g.Compare(scanRow("Seek in the same, and read 20 records", w.Sample(sampleSize), 20, ours, theirs).On(report.OneCore))
+	start := &keyRing{Column: &baseline.Column{Bytes: []byte{0}, Ends: []int{1}}}
+	g.Compare(scanRow("Read all of "+w.String(), start, math.MaxInt, ours, theirs))
+	g.Compare(scanRow("Seek in the same, and read 20 records", &keyRing{Column: w.Sample(sampleSize)}, 20, ours, theirs))
 	return nil
 }
 
-func scanRow(job string, starts *baseline.Column, n int, ours, theirs scanner) report.Row {
-	ring := keyRing{Column: starts}
+// scanRow times reads of n records, from each of the starts in turn.
+func scanRow(job string, starts *keyRing, n int, ours, theirs scanner) report.Row {
 	side := func(scan scanner) func(int) error {
-		return report.Repeat(func() error { return scan(ring.next(), n, func(_, _ []byte) {}) })
+		return report.Repeat(func() error { return scan(starts.next(), n, func(_, _ []byte) {}) })
 	}
 	sum := func(scan scanner) (crc uint32, err error) {
+		starts.place = 0
 		for i := 0; i < min(len(starts.Ends), 20_000) && err == nil; i++ {
-			err = scan(starts.At(i), n, func(key, value []byte) { crc = crc32c.Update(crc32c.Update(crc, key), value) })
+			err = scan(starts.next(), n, func(key, value []byte) { crc = crc32c.Update(crc32c.Update(crc, key), value) })
 		}
 		return crc, err
 	}

@@ -116,7 +116,10 @@ func sameRecords(runPath, tablePath string) error {
 	}
 	table.First()
 	err = holds(r, func(i int) (key, value []byte, ok bool) {
-		if i > 0 && !table.Next() || !table.Valid() {
+		if i > 0 {
+			table.Next()
+		}
+		if !table.Valid() {
 			return nil, nil, false
 		}
 		return table.Key(), table.Value(), true
@@ -158,7 +161,10 @@ func (s *tableStack) open(path string, cache *pebble.Cache) error {
 	options := sstable.ReaderOptions{Filters: map[string]sstable.FilterPolicy{filter.Name(): filter}}
 	handle := cache.NewHandle()
 	options.CacheOpts.CacheHandle = handle
-	s.closers = append(s.closers, func() error { handle.Close(); return nil })
+	s.closers = append(s.closers, func() error {
+		handle.Close()
+		return nil
+	})
 	reader, err := sstable.NewReader(ctx, readable, options)
 	if err != nil {
 		return errors.Join(err, readable.Close())
@@ -166,7 +172,8 @@ func (s *tableStack) open(path string, cache *pebble.Cache) error {
 	s.closers = append(s.closers, reader.Close)
 	iterator, err := reader.NewIter(sstable.NoTransforms, nil, nil, sstable.AssertNoBlobHandles)
 	if err == nil {
-		s.newestFirst, s.closers = append(s.newestFirst, iterator), append(s.closers, iterator.Close)
+		s.newestFirst = append(s.newestFirst, iterator)
+		s.closers = append(s.closers, iterator.Close)
 	}
 	return err
 }
