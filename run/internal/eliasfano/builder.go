@@ -37,33 +37,58 @@ func (b *Builder) Put(first int64, numbers []int64) {
 	}
 }
 
-// putHigh sets the numbers' high bits.
+// putHigh sets the numbers' high bits, those of four at a time if they lie within 64 bits.
 func putHigh(words []uint64, numbers []int64, first int64, width uint) {
-	position := uint64(numbers[0]>>width + first)
-	shared := position / 64
-	at, word := shared, uint64(0)
-	for k, n := range numbers {
-		position = uint64(n>>(width&63) + first + int64(k))
-		if position/64 != at {
-			store(words, at, shared, word)
-			at, word = position/64, 0
+	width &= 63
+	last := len(numbers) - 1
+	firstAt := uint64(numbers[0]>>width+first) / 64
+	lastAt := uint64(numbers[last]>>width+first+int64(last)) / 64
+	for len(numbers) > 0 {
+		high := numbers[0] >> width
+		at, shift := uint64(high+first)/64, uint64(high+first)%64
+		isOwn := firstAt < at && at+1 < lastAt // no other Put has bits in this word or the next
+		if isOwn && len(numbers) >= 4 && numbers[3]>>width-high+3 < 64 {
+			four := uint64(1)
+			four |= 1 << ((numbers[1]>>width - high + 1) & 63)
+			four |= 1 << ((numbers[2]>>width - high + 2) & 63)
+			four |= 1 << ((numbers[3]>>width - high + 3) & 63)
+			words[at] |= four << shift
+			words[at+1] |= four >> 1 >> (63 - shift)
+			numbers = numbers[4:]
+			first += 4
+			continue
 		}
-		word |= 1 << (position % 64)
+		atomic.OrUint64(&words[at], 1<<shift)
+		numbers = numbers[1:]
+		first++
 	}
-	atomic.OrUint64(&words[at], word)
 }
 
-// putLow packs the numbers' low bits.
+// putLow packs the numbers' low bits, those of four at a time if they fit in a word.
 func putLow(words []uint64, numbers []int64, first int64, width uint) {
-	shared, used := uint64(first)*uint64(width)/64, uint(first)*width%64
-	at, word, mask := shared, uint64(0), uint64(1)<<width-1
-	for _, n := range numbers {
-		low := uint64(n) & mask
+	shared := uint64(first) * uint64(width) / 64
+	at := shared
+	used := uint(first) * width % 64
+	mask := uint64(1)<<width - 1
+	var word uint64
+	for len(numbers) > 0 {
+		low := uint64(numbers[0]) & mask
+		size := width
+		if width < 16 && len(numbers) >= 4 {
+			high := uint64(numbers[2])&mask | uint64(numbers[3])&mask<<width
+			low |= uint64(numbers[1])&mask<<width | high<<(2*width)
+			size = 4 * width
+			numbers = numbers[4:]
+		} else {
+			numbers = numbers[1:]
+		}
 		word |= low << (used & 63)
-		if used += width; used >= 64 {
+		used += size
+		if used >= 64 {
 			store(words, at, shared, word)
+			at++
 			used -= 64
-			at, word = at+1, low>>((width-used)&63)
+			word = low >> ((size - used) & 63)
 		}
 	}
 	atomic.OrUint64(&words[at], word)
