@@ -66,22 +66,32 @@ func (b *Batch) RankWithin(lo, hi int, key []byte, inclusive bool) int {
 // Disorder returns the first item that is not after the one before it, or 0 if there is
 // none. The batch is not empty.
 func (b *Batch) Disorder() int {
-	if width, data := b.Width, b.Data; width >= 8 && width <= 16 { // two numbers, which may overlap, decide without a branch
-		high, low := binary.BigEndian.Uint64(data), binary.BigEndian.Uint64(data[width-8:])
-		for end := 2 * width; end <= len(data); end += width {
-			nextHigh, nextLow := binary.BigEndian.Uint64(data[end-width:end-width+8]), binary.BigEndian.Uint64(data[end-8:end])
-			_, rises := bits.Sub64(low, nextLow, 0)
-			if _, rises = bits.Sub64(high, nextHigh, rises); rises == 0 {
-				return end/width - 1
-			}
-			high, low = nextHigh, nextLow
-		}
-		return 0
+	if 8 <= b.Width && b.Width <= 16 {
+		return disorderOfShort(b.Data, b.Width)
 	}
 	for k := 1; k < b.Len; k++ {
 		if bytes.Compare(b.Item(k-1), b.Item(k)) >= 0 {
 			return k
 		}
+	}
+	return 0
+}
+
+// disorderOfShort is Disorder for items of 8 to 16 bytes. It takes the first 8 bytes and the
+// last 8 as one number, in which an overlap does no harm, and so compares without a branch.
+func disorderOfShort(data []byte, width int) int {
+	number := func(item []byte) (high, low uint64) {
+		return binary.BigEndian.Uint64(item), binary.BigEndian.Uint64(item[len(item)-8:])
+	}
+	high, low := number(data[:width])
+	for rest := data[width:]; len(rest) >= width && width >= 8; rest = rest[width:] {
+		nextHigh, nextLow := number(rest[:width])
+		_, borrow := bits.Sub64(low, nextLow, 0)
+		_, rises := bits.Sub64(high, nextHigh, borrow)
+		if rises == 0 {
+			return (len(data) - len(rest)) / width
+		}
+		high, low = nextHigh, nextLow
 	}
 	return 0
 }

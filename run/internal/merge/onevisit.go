@@ -29,11 +29,12 @@ func (m *Merger) measurePartition(w *worker, p *partition) error {
 	for j := range w.readers {
 		r := &w.readers[j]
 		r.open(r.Keys)
-		for first := p.start[j]; first < p.end[j]; first += groupSize {
+		end := p.end[j]
+		for first := r.Cancelled.skip(p.start[j], end); first < end; first = r.Cancelled.skip(first+groupSize, end) {
 			if err := m.ctx.Err(); err != nil {
 				return err
 			}
-			g := group{first: first, count: int(min(groupSize, p.end[j]-first))}
+			g := group{first: first, count: int(min(groupSize, end-first))}
 			size, err := g.measure(r, m.options.DropTombstones)
 			if err != nil {
 				return err

@@ -120,6 +120,7 @@ func (w *worker) orderTile(unique bool) ([]uint16, keyRange, error) {
 	needsSorter := len(w.portions) > 1 || r.Cancelled.hasAny(p.first, w.slots)
 	if !needsSorter && !w.hasSpecial {
 		w.items.Data = r.ahead.Data[:size] // nothing will be gathered, so they need no slack
+		w.prefetcher.add(&r.columns[keys].Window, p.ends[keys]+size)
 	} else if err := w.loadItems(keys, w.scratch(size)); err != nil {
 		return nil, keyRange{}, err
 	}
@@ -127,8 +128,21 @@ func (w *worker) orderTile(unique bool) ([]uint16, keyRange, error) {
 	if needsSorter {
 		return w.sorter.order(&w.tile, unique)
 	}
-	if w.items.Disorder() > 0 {
+	if !w.keysRise() {
 		return nil, keyRange{}, ErrInconsistent
 	}
 	return firstSlots(w.slots), keyRange{true, w.items.Item(0), w.items.Item(w.slots - 1)}, nil
+}
+
+// keysRise reports whether the keys that are loaded are in order as they lie.
+func (t *tile) keysRise() bool {
+	step := t.slotsPerBurst() / 2 // to prefetch both the next keys and the next values
+	for k := 0; k < t.slots; k += step + 1 {
+		t.prefetcher.step()
+		some := t.items.Slice(k, min(k+step+2, t.slots))
+		if some.Disorder() > 0 {
+			return false
+		}
+	}
+	return true
 }

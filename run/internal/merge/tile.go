@@ -270,3 +270,6 @@ func (t *tile) measure(order []uint16) column.Shape {
 	}
 	return shape
 }
+
+// slotsPerBurst returns how many of the items that are loaded make a burst of the prefetcher.
+func (t *tile) slotsPerBurst() int { return max(burst*t.slots/(len(t.items.Data)+1), 1) }

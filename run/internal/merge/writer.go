@@ -115,7 +115,7 @@ func (w *writer) writeLoaded(t *tile, c int, order []uint16) error {
 func (w *writer) gatherAll(dst []byte, t *tile, order []uint16, base int64) []byte {
 	n := 0
 	w.ends = resize(w.ends, len(order))
-	step := max(burst*t.slots/(len(t.items.Data)+1), 1)
+	step := t.slotsPerBurst()
 	for k := 0; k < len(order); k += step {
 		t.prefetcher.step()
 		prefetch.Slice(dst[min(n+burst, len(dst)):min(n+2*burst, len(dst))])
@@ -140,12 +140,17 @@ func (w *writer) findAndPutEnds(t *tile, c int, order []uint16, base int64) {
 		return
 	}
 	ends := resize(w.ends, len(order))
-	if width := int64(t.items.Width); width != column.Varied {
+	bounds := t.items.Bounds
+	switch width := int64(t.items.Width); {
+	case width != column.Varied:
 		for k := range ends {
 			ends[k] = base + int64(k+1)*width
 		}
-	} else {
-		bounds := t.items.Bounds
+	case t.isWhole(order):
+		for k, bound := range bounds[1:][:len(ends)] {
+			ends[k] = base + bound
+		}
+	default:
 		for k, slot := range order {
 			base += bounds[int(slot)+1] - bounds[slot]
 			ends[k] = base
