@@ -2,6 +2,7 @@ package run
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,7 +75,7 @@ func (in *mergeInputs) open() error {
 	}
 	in.inputs = make([]merge.Input, 0, len(in.runs)+1)
 	for j, r := range in.runs {
-		if err := r.stillOpen(); err != nil {
+		if err := cmp.Or(r.stillOpen(), r.checkLayout()); err != nil {
 			return err
 		}
 		in.unreported.Add(r.envelope.Size())

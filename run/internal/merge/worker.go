@@ -69,6 +69,7 @@ func (w *worker) release() {
 		r.ahead = column.Batch{}
 	}
 	w.out.release()
+	w.prefetcher.reset()
 	w.portions = nil
 	w.items.Data = nil
 	if cap(w.memory) <= 4*mostLoaded { // small merges would keep a larger one alive for ever
