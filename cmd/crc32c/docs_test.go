@@ -41,4 +41,7 @@ func TestManualsRecipeSpreadsOneObjectOverJobs(t *testing.T) {
 	if got := sh.script(strings.Replace(recipe, "$1 huge.bin", "$1 lost.bin", 1)); got.status == 0 || got.stdout != "" {
 		t.Errorf("with parts that fail: %+v", got)
 	}
+	if got := sh.script(strings.Replace(recipe, "'echo $0", "'[ $0 = 0 ] || kill $$; echo $0", 1)); got.status == 0 || got.stdout != "" {
+		t.Errorf("with parts that are killed: %+v", got)
+	}
 }

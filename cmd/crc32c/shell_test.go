@@ -33,7 +33,11 @@ func TestMain(m *testing.M) {
 }
 
 // buildBinary builds the command once, for the target and with the tags of this test.
+// Where there is no go command, as under Wine, CRC32C_TEST_BINARY names one that is built.
 var buildBinary = sync.OnceValues(func() (path string, err error) {
+	if built := os.Getenv("CRC32C_TEST_BINARY"); built != "" {
+		return built, nil
+	}
 	if binaryDir, err = os.MkdirTemp("", "crc32c"); err != nil {
 		return "", err
 	}

@@ -1,27 +1,30 @@
 package main
 
 import (
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/http"
 	"os"
 	"os/exec"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 )
 
 // oddName has what a shell, JSON or a URL would each take for its own.
-const oddName = "d/-a\nb\\c\"é\t+ %41 $x'\n"
+const oddName = "d/-a\nb\\c\"é\t+ %41 $x'(!*)[]{}?#&=~\n"
 
 // startS3 starts MinIO on loopback. It returns the whole environment of the AWS CLI,
 // which then finds no account of the user's and asks no other host for anything.
 func (sh *shell) startS3() (env []string) {
-	for _, program := range []string{"minio", "aws", "jq"} {
+	for _, program := range []string{"minio", "aws", "curl", "jq"} {
 		if _, err := exec.LookPath(program); err != nil {
-			sh.t.Skipf("needs minio, aws and jq, which .ci/run installs: %v", err)
+			sh.t.Skipf("needs minio, aws, curl and jq, which .ci/run installs: %v", err)
 		}
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0") // to find a free port
@@ -52,13 +55,33 @@ func (sh *shell) startS3() (env []string) {
 		"AWS_DEFAULT_REGION=us-east-1", "AWS_EC2_METADATA_DISABLED=true")
 }
 
+// withTemporaryCredentials returns env with a session of its account in the place of the
+// account's own keys, and the secrets of that session.
+func (sh *shell) withTemporaryCredentials(env []string) (_, secrets []string) {
+	got := sh.scriptIn(env, "aws sts assume-role --role-arn arn:minio:iam:::role/any --role-session-name test --output json")
+	var reply struct {
+		Credentials struct{ AccessKeyID, SecretAccessKey, SessionToken string }
+	}
+	if err := json.Unmarshal([]byte(got.stdout), &reply); err != nil {
+		sh.t.Fatalf("%v: %+v", err, got)
+	}
+	c := reply.Credentials
+	session := []string{
+		"AWS_ACCESS_KEY_ID=" + c.AccessKeyID,
+		"AWS_SECRET_ACCESS_KEY=" + c.SecretAccessKey,
+		"AWS_SESSION_TOKEN=" + c.SessionToken,
+	}
+	return slices.Concat(env, session), []string{c.SecretAccessKey, c.SessionToken}
+}
+
 func TestManualsRecipeChecksACopyInS3(t *testing.T) {
 	if testing.Short() || runtime.GOOS != "linux" {
 		t.Skip("starts a server, and needs names of any bytes")
 	}
 	sh := newShell(t)
 	recipe := sh.manual("object-stores.md", "sh")
-	upload, check := strings.TrimSpace(recipe[0]), recipe[1]
+	upload := strings.TrimSpace(recipe[0])
+	check := recipe[1]
 	env := sh.startS3()
 	// An older CLI would ignore the endpoint, and go to AWS itself.
 	var major, minor int
@@ -72,49 +95,76 @@ func TestManualsRecipeChecksACopyInS3(t *testing.T) {
 			t.Fatalf("%s: %+v", script, got)
 		}
 	}
-	run("aws s3 mb s3://bucket")
 
+	// Each upload adds a folder whose objects have another CRC.
+	run("aws s3 mb s3://bucket")
 	large := make([]byte, 17<<20) // three parts
 	_, _ = rand.NewChaCha8([32]byte{}).Read(large)
-	for _, test := range []struct{ flags, key, value string }{
-		{"", "crc64nvme", `=","crc32":null`},
-		{" --checksum-algorithm CRC32", "crc32", `==-3"`},
-		{" --checksum-algorithm CRC32C", "crc32c", `==-3"`},
-	} {
-		sh.must(os.RemoveAll(sh.path("photos")))
+	algorithms := []string{"crc64nvme", "crc32", "crc32c"}
+	for _, algorithm := range algorithms {
 		for name, content := range map[string]string{"large": string(large), "-": "", oddName: digits} {
-			sh.write("photos/"+name, content)
+			sh.write("photos/"+algorithm+"/"+name, content)
 		}
-		run("aws s3 rm --recursive s3://bucket && " + upload + test.flags)
-		sh.want(sh.scriptIn(env, check), outcome{})
-		if list := sh.read("photos.json"); strings.Count(list, `"`+test.key+`":"`) != 3 || !strings.Contains(list, test.value) {
-			t.Errorf("the store did not use %s:\n%s", test.key, list)
+		if algorithm == "crc64nvme" { // the default
+			run(upload)
+		} else {
+			run(upload + " --checksum-algorithm " + strings.ToUpper(algorithm))
 		}
+	}
+	sh.want(sh.scriptIn(env, check), outcome{})
+	list := sh.read("photos.json")
+	for _, algorithm := range algorithms {
+		values := regexp.MustCompile(`"`+algorithm+`":"[^"]`).FindAllString(list, -1)
+		if len(values) != 3 || strings.Count(list, `==-3"`) != 2 {
+			t.Errorf("want three values of %s, and two composite ones in all:\n%s", algorithm, list)
+		}
+	}
 
-		large[9<<20]++
-		sh.write("photos/large", string(large))
-		sh.write("photos/new", digits)
-		sh.must(os.Remove(sh.path("photos/-")))
-		got := sh.scriptIn(env, check)
-		for _, line := range []string{"./large: FAILED\n", "./-: FAILED open or read\n", "./new: NOT LISTED\n"} {
-			if !strings.Contains(got.stdout, line) || strings.Count(got.stdout, "\n") != 3 || got.status != 1 {
-				t.Errorf("%s: want %q among three lines, got %+v", test.key, line, got)
-			}
+	sh.write("photos/bare", digits)
+	run("AWS_REQUEST_CHECKSUM_CALCULATION=when_required " + upload)
+	large[9<<20]++
+	want := []string{"./bare: NO CRC\n", "./crc32/-: FAILED open or read\n", "./new: NOT LISTED\n"}
+	for _, algorithm := range algorithms {
+		sh.write("photos/"+algorithm+"/large", string(large))
+		want = append(want, "./"+algorithm+"/large: FAILED\n")
+	}
+	sh.write("photos/new", digits)
+	sh.must(os.Remove(sh.path("photos/crc32/-")))
+
+	env, secrets := sh.withTemporaryCredentials(env)
+	got := sh.scriptIn(env, "set -x\n"+check) // which shows every command line
+	slices.Sort(want)
+	if got.status != 1 || !slices.Equal(slices.Sorted(strings.Lines(got.stdout)), want) {
+		t.Errorf("got %+v, want %q", got, want)
+	}
+	for _, secret := range secrets {
+		if strings.Contains(got.stderr+sh.read("names.json")+sh.read("photos.json"), secret) {
+			t.Error("a secret is on a command line or in a file")
 		}
 	}
 }
 
-// This tests only what follows gcloud, for which a function prints the JSON API's fields.
-func TestManualsRecipeForGCSReadsItsListing(t *testing.T) {
+// fakeGcloud stands in for gcloud, as its documentation describes it. Its rsync passes over
+// links unless it is told not to, and its listing has the fields of the JSON API.
+const fakeGcloud = `gcloud() {
+  case "$*" in
+  *rsync*--no-ignore-symlinks*) crc32c sum -r --json photos > uploaded ;;
+  *rsync*) find photos -type f -exec crc32c sum --json {} + > uploaded ;;
+  *) jq -s 'map({name: .path, size: (.size | tostring), crc32c: .base64}) + [
+       {name: "photos/", size: "0", crc32c: "AAAAAA=="},
+       {name: "photos/a\nb", size: "4", crc32c: "rth90Q==", timeDeleted: "2024-01-01T00:00:00Z"}]' uploaded ;;
+  esac
+}
+`
+
+func TestManualsRecipeForGCSChecksWhatItUploads(t *testing.T) {
 	sh := newShell(t)
-	check := "gcloud() { cat listing; }\n" + sh.manual("object-stores.md", "sh")[3]
+	recipe := sh.manual("object-stores.md", "sh")
+	upload, check := recipe[2], recipe[3]
 	sh.program("jq")
 	sh.write("photos/a\nb", digits)
-	sh.write("listing", `[
-		{"name": "photos/", "size": "0", "crc32c": "AAAAAA=="},
-		{"name": "photos/a\nb", "size": "4", "crc32c": "rth90Q==", "timeDeleted": "2024-01-01T00:00:00Z"},
-		{"name": "photos/a\nb", "size": "9", "crc32c": "4waSgw=="}]`)
-	sh.want(sh.script(check), outcome{})
+	sh.must(os.Symlink("a\nb", sh.path("photos/link")))
+	sh.want(sh.script(fakeGcloud+upload+check), outcome{})
 	sh.write("photos/new", digits)
-	sh.want(sh.script(check), outcome{"./new: NOT LISTED\n", "crc32c: WARNING: 1 file is NOT listed\n", 1})
+	sh.want(sh.script(fakeGcloud+check), outcome{"./new: NOT LISTED\n", "crc32c: WARNING: 1 file is NOT listed\n", 1})
 }
