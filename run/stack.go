@@ -63,11 +63,11 @@ func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
 // Find is Get that also finds a tombstone, if that is the newest record of key. The record's
 // Value is dst with the value appended.
 func (s Stack) Find(dst, key []byte) (record Record, found bool, err error) {
-	record.Value = dst
 	r, i, err := s.newest(key)
 	if r == nil {
-		return record, false, err
+		return Record{Value: dst}, false, err
 	}
+	record.Value = dst
 	record.Tombstone, err = r.isTombstone(i)
 	if err == nil && !record.Tombstone {
 		record.Value, err = r.appendItem(dst, r.values, valuesSection, i)

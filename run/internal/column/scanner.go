@@ -89,11 +89,12 @@ func (s *Scanner) hasBounds(first, last int64) bool {
 	return s.first <= first && last < s.first+int64(len(s.bounds))
 }
 
-// decode makes bounds hold those from first to last, and keeps those of them that it has.
+// decode makes bounds hold those from first to last. Whole groups that it has are kept.
 func (s *Scanner) decode(first, last int64) error {
 	from, to := s.widen(first, last+1)
 	old := s.bounds
-	keptFrom, keptTo := max(from, s.first), min(to, s.first+int64(len(old)))
+	keptFrom := nextGroup(max(from, s.first))
+	keptTo := thisGroup(min(to, s.first+int64(len(old))))
 	s.bounds = slices.Grow(old[:0], int(to-from))[:to-from]
 	if keptFrom < keptTo {
 		copy(s.bounds[keptFrom-from:], old[keptFrom-s.first:keptTo-s.first])
@@ -107,19 +108,23 @@ func (s *Scanner) decode(first, last int64) error {
 	return s.decodeRange(keptTo, to)
 }
 
+// thisGroup rounds i down to the start of a group, and nextGroup rounds it up.
+func thisGroup(i int64) int64 { return i &^ (eliasfano.GroupSize - 1) }
+func nextGroup(i int64) int64 { return thisGroup(i + eliasfano.GroupSize - 1) }
+
 // widen returns the bounds to decode, given those that are needed. After a jump that is few
 // more. While the scanner moves on, either way, it grows to whole groups, which decode faster.
 func (s *Scanner) widen(from, to int64) (int64, int64) {
-	const group = eliasfano.GroupSize
 	held := s.first + int64(len(s.bounds))
 	movesOn := len(s.bounds) > 0 && from <= held+leastBounds && to >= s.first-leastBounds
 	if !movesOn {
 		s.decoded = 0
 	}
-	ahead := max(s.decoded, leastBounds)
+	ahead := max(2*s.decoded, leastBounds)
+	worthGroups := max(ahead, to-from) >= eliasfano.GroupSize/2 || eliasfano.GroupsAreCheap()
 	switch {
-	case s.cache == nil || max(ahead, to-from) >= group/2:
-		from, to = from/group*group, (to+group-1)/group*group
+	case worthGroups || s.cache == nil: // only a whole group is checked for spare bits
+		from, to = thisGroup(from), nextGroup(to)
 	case movesOn && from < s.first:
 		from = min(from, to-ahead)
 	default:
@@ -132,7 +137,7 @@ func (s *Scanner) widen(from, to int64) (int64, int64) {
 // where they meet the others.
 func (s *Scanner) decodeRange(from, to int64) error {
 	for from < to {
-		end := min(to, (from/eliasfano.GroupSize+1)*eliasfano.GroupSize)
+		end := min(to, nextGroup(from+1))
 		if err := s.directory().Decode(s.bounds[from-s.first:end-s.first], from); err != nil {
 			return err
 		}

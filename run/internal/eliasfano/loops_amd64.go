@@ -6,6 +6,9 @@ import "github.com/crc32c/crc32c/internal/cpu"
 
 var useAssembly = cpu.Has(cpu.MergeVBMI2)
 
+// GroupsAreCheap reports whether a whole group decodes about as fast as a few of its numbers.
+func GroupsAreCheap() bool { return useAssembly }
+
 func scan(dst *positions, p []byte, mask, lastMask uint64) (count int) {
 	if useAssembly {
 		return scanVBMI2(dst, p, mask, lastMask)

@@ -2,6 +2,9 @@
 
 package eliasfano
 
+// GroupsAreCheap reports whether a whole group decodes about as fast as a few of its numbers.
+func GroupsAreCheap() bool { return false }
+
 func scan(dst *positions, p []byte, mask, lastMask uint64) (count int) {
 	return scanGo(dst, p, mask, lastMask)
 }

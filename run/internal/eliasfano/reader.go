@@ -81,8 +81,11 @@ func (r *Reader) Prefetch(i, j int64) (a, b int64) {
 	}
 	low, _ := r.lowBytes(&g)
 	high, _ := r.highWords(&g)
-	lowByte := func(i int64) int { return min(int(i-g.first)*int(r.width)/8, len(low)) }
-	prefetch.Slice(low[lowByte(i):lowByte(j+8)])
+	if !GroupsAreCheap() { // then only these numbers will be decoded
+		lowByte := func(i int64) int64 { return min((i-g.first)*int64(r.width)/8, int64(len(low))) }
+		low = low[lowByte(i):lowByte(j+8)]
+	}
+	prefetch.Slice(low)
 	prefetch.Slice(high)
 	start, size := (g.from-g.first)<<r.width, (g.to-g.from-int64(g.count))<<r.width
 	return start + size*(i-g.first)/GroupSize, start + size*(j-g.first)/GroupSize
