@@ -18,6 +18,7 @@ package envelope
 //	format.go       the layout, and the parser of the trailer
 //	part.go         walks the blocks and the padding, and judges each
 //	writer.go       begins sections and seals; stream.go and reservation.go fill them
+//	draft.go        sums, hashes and writes whole blocks; fragment.go joins parts of them
 //	output.go       puts a Writer's bytes in a file or in memory
 //	hash.go         gathers blocks into batches for SHA-256
 //	reader.go       opens an envelope
@@ -33,10 +34,10 @@ package envelope
 //
 // The terms:
 //
-//	block   16 KiB of a section, or less at its end: the bytes under one stored CRC
-//	tile    16 blocks: the unit of work, which fills the lanes of SHA-256 and fits in cache
-//	part    a block, or the padding after a section
-//	piece   some bytes of one block, as a Writer gets them
-//	tail    the trailer and the footer
-//	mark    the running CRC at a multiple of 512 bytes within a block
-//	copy    in recovery, one file that holds an envelope, however damaged
+//	block     16 KiB of a section, or less at its end: the bytes under one stored CRC
+//	tile      16 blocks: the unit of work, which fills the lanes of SHA-256 and fits in cache
+//	part      a block, or the padding after a section
+//	fragment  some bytes of one block, as a Writer gets them
+//	tail      the trailer and the footer
+//	mark      the running CRC at a multiple of 512 bytes within a block
+//	copy      in recovery, one file that holds an envelope, however damaged

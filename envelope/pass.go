@@ -49,7 +49,7 @@ type Pass struct {
 func (r *Reader) NewPass(ctx context.Context, opts PassOptions) *Pass {
 	p := &Pass{reader: r, ctx: ctx, options: opts, covered: newBlockSet(r.trailer.blocks)}
 	if !opts.NoIdentity && !r.Identity().IsZero() {
-		p.ledger = &ledger{blocks: r.trailer.blocks, changed: -1}
+		p.ledger = &ledger{blocks: r.trailer.blocks, changed: noBlock}
 	}
 	return p
 }
@@ -86,35 +86,48 @@ func (p *Pass) err() error {
 
 // read fills dst with the bytes of s at off, which are within the section.
 func (p *Pass) read(s *Section, dst []byte, off int64) error {
-	for {
-		if err := p.err(); err != nil || len(dst) == 0 {
-			return err
-		}
-		lead := int(off % BlockSize)
-		n := min(len(dst), s.fetchSize()-lead)
-		whole := s.wholeBlocks(off, n)
-		switch {
-		case s.source.Remote(): // one request, even if it all has to be copied
-		case whole > 0:
-			n = whole
-		default:
-			n = min(n, BlockSize-lead)
-		}
-
-		var err error
-		if n == whole {
-			err = p.readBlocks(s, dst[:n], off)
-		} else {
-			from, to := off-int64(lead), min(countBlocks(off+int64(n))*BlockSize, s.size)
-			buf := parallel.Borrow(int(to - from))
-			err = p.readBlocks(s, buf.Bytes, from)
-			copy(dst[:n], buf.Bytes[lead:])
-			buf.Return()
-		}
-		if dst, off = dst[n:], off+int64(n); err != nil || len(dst) == 0 {
-			return err
-		}
+	if len(dst) == 0 {
+		return p.err()
 	}
+	for len(dst) > 0 {
+		if err := p.err(); err != nil {
+			return err
+		}
+		n := s.nextRead(off, len(dst))
+		if err := p.readOnce(s, dst[:n], off); err != nil {
+			return err
+		}
+		dst, off = dst[n:], off+int64(n)
+	}
+	return nil
+}
+
+// nextRead returns how many of the n bytes at off a pass reads at once: whole blocks, or else
+// part of one. From a remote source it takes both in one request, though all must then be copied.
+func (s *Section) nextRead(off int64, n int) int {
+	inBlock := int(off % BlockSize)
+	n = min(n, s.fetchSize()-inBlock)
+	switch whole := s.wholeBlocks(off, n); {
+	case s.source.Remote():
+		return n
+	case whole > 0:
+		return whole
+	}
+	return min(n, BlockSize-inBlock)
+}
+
+// readOnce is read with one call of the source.
+func (p *Pass) readOnce(s *Section, dst []byte, off int64) error {
+	if s.wholeBlocks(off, len(dst)) == len(dst) {
+		return p.readBlocks(s, dst, off)
+	}
+	first, end := blockRange(off, len(dst))
+	from, to := first*BlockSize, min(end*BlockSize, s.size)
+	buf := parallel.Borrow(int(to - from))
+	defer buf.Return()
+	err := p.readBlocks(s, buf.Bytes, from)
+	copy(dst, buf.Bytes[off-from:])
+	return err
 }
 
 // passQueue is shared by all passes, so that a merge of 255 inputs keeps one batch
@@ -122,13 +135,8 @@ func (p *Pass) read(s *Section, dst []byte, off int64) error {
 var passQueue hashQueue
 
 // readBlocks is read for whole blocks.
-func (p *Pass) readBlocks(s *Section, dst []byte, off int64) (err error) {
-	if s.source.InMemory() {
-		err = s.read(dst, off)
-	} else if err = s.source.Fill(dst, s.start+off); err == nil {
-		err = s.checkBlocks(dst, off)
-	}
-	if err != nil {
+func (p *Pass) readBlocks(s *Section, dst []byte, off int64) error {
+	if err := s.readUnmapped(dst, off); err != nil {
 		return err
 	}
 	first, end := blockRange(off, len(dst))
@@ -146,6 +154,17 @@ func (p *Pass) readBlocks(s *Section, dst []byte, off int64) (err error) {
 	return nil
 }
 
+// readUnmapped is read for whole blocks, which leaves no pages of a file resident.
+func (s *Section) readUnmapped(dst []byte, off int64) error {
+	if s.source.InMemory() {
+		return s.read(dst, off)
+	}
+	if err := s.source.Fill(dst, s.start+off); err != nil {
+		return err
+	}
+	return s.checkBlocks(dst, off)
+}
+
 // advance notes that n more bytes have been checked.
 func (p *Pass) advance(n int64) {
 	p.checked.Add(n)
@@ -160,8 +179,10 @@ type ledger struct {
 
 	mu      sync.Mutex
 	digests []multisha.Digest // by block number; zero if not read
-	changed int64             // a block that was different when it was read again, or -1
+	changed int64             // a block that was different when it was read again, or noBlock
 }
+
+const noBlock = -1
 
 func (l *ledger) keepDigest(block int64, digest *multisha.Digest) {
 	l.mu.Lock()

@@ -22,7 +22,8 @@ func TestPassesAtOnceReadAnyRangesAndCountEachByteOnce(t *testing.T) {
 				rng := rand.New(rand.NewPCG(uint64(seed), uint64(worker)))
 				for range 4 * seed {
 					i := rng.IntN(len(c.sections))
-					n, off := randomLength(rng, len(c.sections[i])+1), int64(randomLength(rng, len(c.sections[i])))
+					n := randomLength(rng, len(c.sections[i])+1)
+					off := int64(randomLength(rng, len(c.sections[i])))
 					got, want := make([]byte, max(n, 1)), make([]byte, max(n, 1))
 					nGot, errGot := pass.Section(i).ReadAt(got, off)
 					nWant, errWant := bytes.NewReader(c.sections[i]).ReadAt(want, off)
@@ -70,10 +71,12 @@ func TestAPassChecksCRCsAsItReadsAndTheRestAtItsFinish(t *testing.T) {
 	file := content{sections: [][]byte{pattern(3 * BlockSize)}, noIdentity: true}.seal(t)
 	forEachVictim(t, file, func(t *testing.T, v victim) {
 		v.flip(file, alignment+BlockSize+20)
-		pass, p := v.NewPass(t.Context(), PassOptions{}), make([]byte, 3*BlockSize)
+		pass := v.NewPass(t.Context(), PassOptions{})
+		p := make([]byte, 3*BlockSize)
 		for _, c := range []cut{{0, len(p)}, {BlockSize + 1, BlockSize + 30}} {
 			_, err := pass.Section(0).ReadAt(p[c.from:c.to], int64(c.from))
-			if wantError(t, err, ErrDamaged); bytes.Count(p, zeros[:1]) != len(p) {
+			wantError(t, err, ErrDamaged)
+			if bytes.Count(p, zeros[:1]) != len(p) {
 				t.Error("bytes were left in the buffer")
 			}
 		}

@@ -11,11 +11,11 @@ import (
 // A queue orders the cursors of a stack's runs by the keys that they are on.
 //
 // Those keys lie close together, and so often share a long prefix. The queue compares the
-// digits that follow it, and whole keys only if those are equal.
+// infixes that follow it, and whole keys only if those are equal.
 type queue struct {
 	order  []*runCursor // the one to be visited first is last. No two are on one key
 	prefix []byte       // that all of their keys have
-	stale  bool         // whether a cursor has moved while it was alone, so that its digits are old
+	stale  bool         // whether a cursor has moved while it was alone, so that its infix is old
 }
 
 func (q *queue) reset() { q.order = q.order[:0] }
@@ -89,19 +89,19 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 	if len(q.prefix) > 0 && !bytes.HasPrefix(c.key, q.prefix) {
 		q.setPrefix(q.prefix[:column.CommonPrefix(q.prefix, c.key)])
 	}
-	c.loadDigits(len(q.prefix))
+	c.loadInfix(len(q.prefix))
 	end := len(q.order)
 	for end-at > shortOrder {
-		if middle := (at + end) / 2; c.digits.Below(&q.order[middle].digits) != 0 {
+		if middle := (at + end) / 2; c.infix.Below(&q.order[middle].infix) != 0 {
 			at = middle + 1
 		} else {
 			end = middle
 		}
 	}
 	for _, other := range q.order[at:end] {
-		at += c.digits.Below(&other.digits)
+		at += c.infix.Below(&other.infix)
 	}
-	if at == len(q.order) || !c.digits.Equal(&q.order[at].digits) {
+	if at == len(q.order) || !c.infix.Equal(&q.order[at].infix) {
 		return at, false
 	}
 
@@ -109,11 +109,11 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 		return at, true
 	}
 	more, equal := slices.BinarySearchFunc(q.order[at:], c.key, func(other *runCursor, key []byte) int { return c.compare(key, other.key) })
-	if !equal { // the digits failed, and later ones may do better
+	if !equal { // the infixes failed, and later ones may do better
 		shared := min(column.CommonPrefix(c.key, q.first().key), column.CommonPrefix(c.key, q.order[0].key))
 		if shared > len(q.prefix) {
 			q.setPrefix(c.key[:shared])
-			c.loadDigits(shared)
+			c.loadInfix(shared)
 		}
 	}
 	return at + more, equal
@@ -122,6 +122,6 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 func (q *queue) setPrefix(prefix []byte) {
 	q.prefix = append(q.prefix[:0], prefix...)
 	for _, c := range q.order {
-		c.loadDigits(len(prefix))
+		c.loadInfix(len(prefix))
 	}
 }

@@ -31,9 +31,9 @@ type runCursor struct {
 	run *Run // nil while it is closed
 	age int  // the run's position in the stack: higher is newer
 
-	i      int64 // the ordinal of the record that it is on
-	key    []byte
-	digits column.Digits // of key, for the queue
+	i     int64 // the ordinal of the record that it is on
+	key   []byte
+	infix column.Infix // of key, for the queue
 
 	// The ordinals that are within the bounds lie from lo up to hi. These close in when a
 	// batch reaches From or To.
@@ -266,13 +266,13 @@ func (c *runCursor) readValue() ([]byte, error) {
 	return c.values.Item(c.i, c.Backward, &c.longValue)
 }
 
-// loadDigits sets digits to the bytes of the key from skip on, so that those of a key that
+// loadInfix sets infix to the bytes of the key from skip on, so that those of a key that
 // is visited sooner are lower.
-func (c *runCursor) loadDigits(skip int) {
-	c.batch.Digits(&c.digits, int(c.i-c.batchStart), skip)
+func (c *runCursor) loadInfix(skip int) {
+	c.batch.LoadInfix(&c.infix, int(c.i-c.batchStart), skip)
 	if c.Backward {
-		for k := range c.digits {
-			c.digits[k] = ^c.digits[k]
+		for k := range c.infix {
+			c.infix[k] = ^c.infix[k]
 		}
 	}
 }

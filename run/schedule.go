@@ -11,6 +11,8 @@ import (
 // A Schedule says which records of a stack its merge leaves out: what Lucene and table
 // formats call a deletion vector. It takes one bit a record, never changes, and suits
 // only runs with the same content as those that it was made for.
+//
+// With a schedule the newest record no longer wins. Whatever is not cancelled stays.
 type Schedule struct {
 	runs      []envelope.Receipt
 	cancelled []merge.Bitmap // nil for a run of which nothing is
@@ -25,7 +27,8 @@ func NewSchedule(inputs Stack, cancel ...[]int64) (*Schedule, error) {
 	}
 	s := &Schedule{make([]envelope.Receipt, len(inputs)), make([]merge.Bitmap, len(inputs))}
 	for j, r := range inputs {
-		if s.runs[j] = r.receipt(); len(cancel[j]) > 0 {
+		s.runs[j] = r.receipt()
+		if len(cancel[j]) > 0 {
 			s.cancelled[j] = merge.NewBitmap(r.count)
 		}
 		least := int64(0)

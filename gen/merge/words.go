@@ -36,7 +36,9 @@ func (f file) mergeWords(name string, features cpu.Features, newUnit func(file) 
 	f.Op("LEAQ", asm.Indexed(front.dst, back.dst, 8, -step), back.dst)
 	f.Op("LEAQ", asm.Indexed(front.a, back.a, 8, -step), back.a)
 	f.Op("LEAQ", asm.Indexed(front.b, back.b, 8, -step), back.b)
-	count, low, high := f.Scalars.Take(), f.Vectors.TakeN(2), f.Vectors.TakeN(2)
+	count := f.Scalars.Take()
+	low := f.Vectors.TakeN(2)
+	high := f.Vectors.TakeN(2)
 
 	loop := f.loop()
 	unit.choose(low, front.a, front.b, count, false)
@@ -65,7 +67,9 @@ func (avx2) lanes() int { return 4 }
 
 func (u avx2) choose(kept []op, a, b, count op, greater bool) {
 	defer u.Scope()()
-	other, fromA, counts := u.Vectors.Take(), u.Vectors.Take(), []op{count, u.Scalars.Take()}
+	other := u.Vectors.Take()
+	fromA := u.Vectors.Take()
+	counts := []op{count, u.Scalars.Take()}
 	for k, v := range kept {
 		u.Op("VMOVDQU", asm.At(a, 32*k), v)
 		u.Op("VPERMQ", "$0x1b", asm.At(b, 32*(1-k)), other)
@@ -83,7 +87,11 @@ func (u avx2) choose(kept []op, a, b, count op, greater bool) {
 
 func (u avx2) sort(words []op, dst op) {
 	defer u.Scope()()
-	x, y, low, high, swap := words[0], words[1], u.Vectors.Take(), u.Vectors.Take(), u.Vectors.Take()
+	x := words[0]
+	y := words[1]
+	low := u.Vectors.Take()
+	high := u.Vectors.Take()
+	swap := u.Vectors.Take()
 	exchange := func() {
 		u.Op("VPCMPGTQ", y, x, swap)
 		u.Op("VBLENDVPD", swap, y, x, low)
@@ -124,7 +132,9 @@ func newAVX512(f file) vectorUnit {
 		var from [2][]uint64
 		for n := range where {
 			side := min(n&bit, 1)
-			from[side], where[n] = append(from[side], where[n]), uint64(8*side+len(from[side]))
+			lane := uint64(8*side + len(from[side]))
+			from[side] = append(from[side], where[n])
+			where[n] = lane
 		}
 		var deal [2]op
 		for side := range deal {
@@ -140,7 +150,9 @@ func (avx512) lanes() int { return 8 }
 
 func (u avx512) choose(kept []op, a, b, count op, greater bool) {
 	defer u.Scope()()
-	other, fromA, counts := u.Vectors.Take(), u.Masks.Take(), []op{count, u.Scalars.Take()}
+	other := u.Vectors.Take()
+	fromA := u.Masks.Take()
+	counts := []op{count, u.Scalars.Take()}
 	for k, v := range kept {
 		u.Op("VMOVDQU64", asm.At(a, 64*k), v)
 		u.Op("VPERMQ", asm.At(b, 64*(1-k)), u.reverse, other)
@@ -159,7 +171,9 @@ func (u avx512) choose(kept []op, a, b, count op, greater bool) {
 
 func (u avx512) sort(words []op, dst op) {
 	defer u.Scope()()
-	x, y, spare := words[0], words[1], u.Vectors.Take()
+	x := words[0]
+	y := words[1]
+	spare := u.Vectors.Take()
 	for _, deal := range u.deals {
 		u.Op("VPMAXSQ", y, x, spare)
 		u.Op("VPMINSQ", y, x, x)

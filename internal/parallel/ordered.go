@@ -1,6 +1,7 @@
 package parallel
 
 import (
+	"cmp"
 	"context"
 	"iter"
 	"sync"
@@ -40,15 +41,13 @@ func Ordered[J, R any](ctx context.Context, q Queue, jobs iter.Seq[J], work func
 	next, stop := iter.Pull(jobs)
 	defer stop()
 	in := source[J]{next: next}
-	out := sorter[R]{waiting: map[int][]R{}, most: q.Waiting, deliver: func(result R) error {
+	out := sorter[R]{waiting: map[int][]R{}, most: cmp.Or(q.Waiting, q.Workers), deliver: func(result R) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
 		return deliver(result)
 	}}
-	if out.moved.L = &out.mu; out.most == 0 {
-		out.most = q.Workers
-	}
+	out.moved.L = &out.mu
 
 	var group Group
 	var worker func() error
@@ -65,7 +64,8 @@ func Ordered[J, R any](ctx context.Context, q Queue, jobs iter.Seq[J], work func
 			}
 			start := time.Now()
 			turn, batch := in.take(size)
-			if finished = len(batch) == 0; finished {
+			if len(batch) == 0 {
+				finished = true
 				break
 			}
 			if turn+1 < q.Workers {
@@ -75,7 +75,8 @@ func Ordered[J, R any](ctx context.Context, q Queue, jobs iter.Seq[J], work func
 			for i, job := range batch {
 				results[i] = work(job)
 			}
-			if size = min(2*size, max(q.Batch, 1)); turn < singly || time.Since(start) > quick {
+			size = min(2*size, max(q.Batch, 1))
+			if turn < singly || time.Since(start) > quick {
 				size = 1
 			}
 			if err := out.put(turn, results); err != nil {
@@ -98,7 +99,8 @@ type source[J any] struct {
 func (s *source[J]) take(n int) (turn int, batch []J) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for batch = make([]J, 0, n); len(batch) < n; {
+	batch = make([]J, 0, n)
+	for len(batch) < n {
 		job, ok := s.next()
 		if !ok {
 			break
@@ -131,7 +133,8 @@ func (s *sorter[R]) put(turn int, results []R) error {
 	if s.abandoned {
 		return nil
 	}
-	for s.waiting[turn] = results; s.waiting[s.turn] != nil; s.turn++ {
+	s.waiting[turn] = results
+	for ; s.waiting[s.turn] != nil; s.turn++ {
 		batch := s.waiting[s.turn]
 		delete(s.waiting, s.turn) // first, so that a failed delivery is never repeated
 		for _, result := range batch {

@@ -50,7 +50,8 @@ func TestASlowJobHoldsTheOthersBack(t *testing.T) {
 	var started atomic.Int64
 	next := 0
 	err := Ordered(t.Context(), q, count(jobs), func(i int) int {
-		if started.Add(1); i == 0 {
+		started.Add(1)
+		if i == 0 {
 			for started.Load() < int64(q.Waiting) {
 				time.Sleep(time.Millisecond)
 			}
@@ -71,7 +72,8 @@ func TestNothingIsDeliveredAfterAFailure(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		last := -1
 		err := Ordered(ctx, Queue{Workers: 3, Batch: 8}, count(1<<30), same, func(i int) error {
-			if last = i; i != 1000 {
+			last = i
+			if i != 1000 {
 				return nil
 			}
 			if errors.Is(want, context.Canceled) {

@@ -48,17 +48,25 @@ func (b *Batch) Rank(key []byte, inclusive bool) int { return b.RankWithin(0, b.
 
 // RankWithin is Rank for an answer that is known to lie from lo to hi.
 func (b *Batch) RankWithin(lo, hi int, key []byte, inclusive bool) int {
-	for lead := Prefix64(key); lo < hi; {
+	prefix := Prefix64(key)
+	least := 0 // the least result of bytes.Compare for an item that does not count
+	if inclusive {
+		least = 1
+	}
+	// Branches here would be mispredicted half of the time. The plain form is:
+	//
+	//	if bytes.Compare(item, key) < least { lo = middle + 1 } else { hi = middle }
+	for lo < hi {
 		middle := int(uint(lo+hi) / 2)
 		item := b.Item(middle)
-		_, before := bits.Sub64(Prefix64(item), lead, 0)
-		if Prefix64(item) == lead {
-			if order := bytes.Compare(item, key); order < 0 || inclusive && order == 0 {
-				before = 1
-			}
+		itemPrefix := Prefix64(item)
+		_, counts := bits.Sub64(itemPrefix, prefix, 0)
+		if itemPrefix == prefix {
+			counts = uint64(bytes.Compare(item, key)-least) >> 63
 		}
-		// Arithmetic, as a branch would be mispredicted half of the time.
-		lo, hi = lo+(middle+1-lo)&-int(before), middle+(hi-middle)&-int(before)
+		mask := -int(counts)
+		lo += (middle + 1 - lo) & mask
+		hi = middle + (hi-middle)&mask
 	}
 	return lo
 }
@@ -97,21 +105,21 @@ func disorderOfShort(data []byte, width int) int {
 }
 
 // Prefix64 returns the first eight bytes of key as a number, with zeros for any that
-// it lacks. Keys whose leads differ are in the order of their leads.
-func Prefix64(key []byte) (lead uint64) {
+// it lacks. Keys whose prefixes differ are in the order of their prefixes.
+func Prefix64(key []byte) (prefix uint64) {
 	if len(key) >= 8 {
 		return binary.BigEndian.Uint64(key)
 	}
 	for k, c := range key {
-		lead |= uint64(c) << ((56 - 8*k) & 63)
+		prefix |= uint64(c) << ((56 - 8*k) & 63)
 	}
-	return lead
+	return prefix
 }
 
 // CommonPrefix returns how many bytes a and b start with alike.
 func CommonPrefix(a, b []byte) int {
-	n, most := 0, min(len(a), len(b))
-	for ; n < most; n += 8 {
+	most := min(len(a), len(b))
+	for n := 0; n < most; n += 8 {
 		if differ := Prefix64(a[n:]) ^ Prefix64(b[n:]); differ != 0 {
 			return min(n+bits.LeadingZeros64(differ)/8, most)
 		}
@@ -132,7 +140,9 @@ func (b *Batch) Append(item []byte) {
 		}
 		b.Width = Varied
 	}
-	if b.Data, b.Len = append(b.Data, item...), b.Len+1; b.Width == Varied {
+	b.Data = append(b.Data, item...)
+	b.Len++
+	if b.Width == Varied {
 		b.Bounds = append(b.Bounds, int64(len(b.Data)))
 	}
 }

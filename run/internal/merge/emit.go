@@ -1,6 +1,8 @@
 package merge
 
 import (
+	"math"
+
 	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/run/internal/derived"
 )
@@ -50,9 +52,11 @@ func (m *Merger) tasks() []task {
 		start := done
 		left := weight(m.Planned) - weight(start)
 		share := max(left/int64(2*len(m.workers)), least)
-		takesAll := len(m.workers) == 1 || left < 2*least
+		if len(m.workers) == 1 || left < 2*least {
+			share = math.MaxInt64
+		}
 		n := 0
-		for n < len(tiles) && (takesAll || weight(done)-weight(start) < share) {
+		for n < len(tiles) && weight(done)-weight(start) < share {
 			done = done.Plus(tiles[n].size)
 			n++
 		}

@@ -40,11 +40,12 @@ func gather(dst []byte, items *column.Batch, order []uint16, ends []int64, base 
 
 //go:noinline
 func gather16(out, in unsafe.Pointer, width int, order []uint16) {
-	for ; len(order) > 4; order, out = order[4:], unsafe.Add(out, 4*width) {
+	for ; len(order) > 4; order = order[4:] {
 		move(out, unsafe.Add(in, int(order[0])*width), 0)
 		move(unsafe.Add(out, width), unsafe.Add(in, int(order[1])*width), 0)
 		move(unsafe.Add(out, 2*width), unsafe.Add(in, int(order[2])*width), 0)
 		move(unsafe.Add(out, 3*width), unsafe.Add(in, int(order[3])*width), 0)
+		out = unsafe.Add(out, 4*width)
 	}
 	for k, slot := range order {
 		move(unsafe.Add(out, k*width), unsafe.Add(in, int(slot)*width), 0)
@@ -68,7 +69,8 @@ func gatherShort(out, in unsafe.Pointer, bounds []int64, order []uint16, ends []
 	ends = ends[:len(order)]
 	for k, slot := range order {
 		end, start := bounds[int(slot)+1], bounds[slot]
-		n, dst, src := int(end-start), unsafe.Add(out, at), unsafe.Add(in, start)
+		n := int(end - start)
+		dst, src := unsafe.Add(out, at), unsafe.Add(in, start)
 		move(dst, src, 0)
 		for off := 16; off < n; off += 16 {
 			move(dst, src, off)
@@ -86,13 +88,15 @@ func gatherMedium(out, in unsafe.Pointer, bounds []int64, order []uint16, ends [
 	ends = ends[:len(order)]
 	for k, slot := range order {
 		end, start := bounds[int(slot)+1], bounds[slot]
-		n, dst, src := int(end-start), unsafe.Add(out, at), unsafe.Add(in, start)
+		n := int(end - start)
+		dst, src := unsafe.Add(out, at), unsafe.Add(in, start)
 		for off := 0; ; {
 			move(dst, src, off)
 			move(dst, src, off+16)
 			move(dst, src, off+32)
 			move(dst, src, off+48)
-			if off += 64; off >= n {
+			off += 64
+			if off >= n {
 				break
 			}
 		}

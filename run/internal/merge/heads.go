@@ -16,30 +16,26 @@ func (s *sorter) keysFitInHeads() bool {
 	return s.items.Width != column.Varied && s.items.Width <= headSize
 }
 
-// loadHeads makes the heads of a round's keys, from the end of their common prefix.
-// It returns the length of that, and whether all keys really have it. Keys that fit in a
-// head are taken whole, with no prefix.
-func (s *sorter) loadHeads(depth, shared int) (prefix int, ok bool) {
-	spans, short := s.rounds[depth].spans, s.keysFitInHeads()
+// loadHeads makes the heads of a round's keys, from the end of the prefix that their extremes
+// have in common. It returns the length of that, and whether all keys really have it, as they
+// have their first shared bytes. Keys that fit in a head are taken whole, with no prefix.
+func (s *sorter) loadHeads(depth int, extremes keyRange, shared int) (prefix int, ok bool) {
 	switch {
-	case short && depth > 0: // the heads are the whole keys already
+	case s.keysFitInHeads() && depth > 0: // the heads are the whole keys already
 		return 0, true
 	case s.items.Width == headSize:
 		s.heads = unsafe.Slice((*head)(unsafe.Pointer(&s.items.Data[0])), s.slots+fence)
 		return 0, true
+	case depth == 0:
+		s.headMemory = resize(s.headMemory, s.slots+fence)
+		s.heads = s.headMemory
 	}
-	lowest, highest := s.lowest, s.highest
-	if depth == 0 {
-		s.spare = resize(s.spare, s.slots+fence)
-		s.heads = s.spare
-	} else {
-		lowest, highest = s.extremes(spans)
-	}
-	if prefix = column.CommonPrefix(lowest, highest); short || prefix < leastPrefix {
+	prefix = column.CommonPrefix(extremes.lowest, extremes.highest)
+	if s.keysFitInHeads() || prefix < leastPrefix {
 		prefix = shared
 	}
-	for _, sp := range spans {
-		if !cutHeads(s.heads[sp.from:sp.to], &s.items, sp.from, lowest[:prefix], shared) {
+	for _, some := range s.rounds[depth].slots {
+		if !cutHeads(s.heads[some.from:some.to], &s.items, some.from, extremes.lowest[:prefix], shared) {
 			return 0, false
 		}
 	}
@@ -60,23 +56,30 @@ var firstBytes = func() (masks [headSize + 1]head) {
 // prefix. It reports whether they all start with prefix, as their first shared bytes do.
 // The prefix and the keys are followed by slack.
 func cutHeads(heads []head, keys *column.Batch, first int, prefix []byte, shared int) bool {
-	data, want := unsafe.Pointer(unsafe.SliceData(keys.Data)), unsafe.Pointer(unsafe.SliceData(prefix))
-	if keys.Width != column.Varied && shared == len(prefix) { // as for hashes
-		mask, width := firstBytes[min(keys.Width-shared, headSize)], keys.Width
-		for k, at := 0, first*width+shared; k < len(heads); k, at = k+1, at+width {
+	data := unsafe.Pointer(unsafe.SliceData(keys.Data))
+	if keys.Width != column.Varied && shared == len(prefix) { // nothing to check, as for hashes
+		width := keys.Width
+		mask := firstBytes[min(width-shared, headSize)]
+		at := first*width + shared
+		for k := range heads {
 			heads[k] = head{load(data, at) & mask.a, load(data, at+8) & mask.b}
+			at += width
 		}
 		return true
 	}
+
+	want := unsafe.Pointer(unsafe.SliceData(prefix))
 	last := shared + (len(prefix)-shared)&^7 // where the whole words of the prefix end
 	lastMask := firstBytes[len(prefix)-last].a
-	var differ uint64
-	for k, start := 0, keys.Offset(first); k < len(heads); k++ {
+	var differ uint64 // the bits in which some key is unlike the prefix
+	start := keys.Offset(first)
+	for k := range heads {
 		end := keys.Offset(first + k + 1)
-		rest, key := end-start-len(prefix), unsafe.Add(data, start)
+		rest := end - start - len(prefix)
 		if rest < 0 {
 			return false
 		}
+		key := unsafe.Add(data, start)
 		if shared < len(prefix) {
 			for at := shared; at < last; at += 8 {
 				differ |= load(key, at) ^ load(want, at)
@@ -84,7 +87,8 @@ func cutHeads(heads []head, keys *column.Batch, first int, prefix []byte, shared
 			differ |= (load(key, last) ^ load(want, last)) & lastMask
 		}
 		mask := &firstBytes[min(rest, headSize)]
-		heads[k], start = head{load(key, len(prefix)) & mask.a, load(key, len(prefix)+8) & mask.b}, end
+		heads[k] = head{load(key, len(prefix)) & mask.a, load(key, len(prefix)+8) & mask.b}
+		start = end
 	}
 	return differ == 0
 }

@@ -38,6 +38,7 @@ func (h *head) bytes() *[headSize]byte { return (*[headSize]byte)(unsafe.Pointer
 
 func slotOf(w word) int { return int(uint16(w)) }
 
+// oneIf lets a hot loop use arithmetic in place of a branch that nothing could predict.
 func oneIf(condition bool) int {
 	if condition {
 		return 1
@@ -85,26 +86,32 @@ func compareGo(differing, first *head, heads []head) {
 // packGo makes a word of each head, with slots from the given one up. It reports whether they rise.
 func packGo(words []word, heads []head, p *picks, slot int) bool {
 	words = words[:len(heads)]
-	previous, rest := word(lowestWord), lowestWord|word(slot)
-	if p[2] == p[7]+5 { // six bytes in a row
-		at, shift := min(p[7], 8), 8*(max(p[7], 8)-8)&63
+	previous := word(lowestWord)
+	firstSlot := lowestWord | word(slot) // with the bit that flips the word's top
+	if p[2] == p[7]+5 {                  // six bytes in a row
+		at := min(p[7], 8)
+		shift := 8 * (p[7] - at) & 63
 		for k := range heads {
-			w := word(binary.BigEndian.Uint64(heads[k].bytes()[at:])<<shift>>slotBits<<slotBits) ^ (rest + word(k))
+			key := binary.BigEndian.Uint64(heads[k].bytes()[at:]) << shift
+			w := word(key>>slotBits<<slotBits) ^ (firstSlot + word(k))
 			if w < previous {
 				return false
 			}
-			words[k], previous = w, w
+			words[k] = w
+			previous = w
 		}
 		return true
 	}
 	for k := range heads {
 		h := heads[k].bytes()
-		w := word(h[p[7]%headSize])<<56 | word(h[p[6]%headSize])<<48 | word(h[p[5]%headSize])<<40 |
+		key := word(h[p[7]%headSize])<<56 | word(h[p[6]%headSize])<<48 | word(h[p[5]%headSize])<<40 |
 			word(h[p[4]%headSize])<<32 | word(h[p[3]%headSize])<<24 | word(h[p[2]%headSize])<<16
-		if w ^= rest + word(k); w < previous {
+		w := key ^ (firstSlot + word(k))
+		if w < previous {
 			return false
 		}
-		words[k], previous = w, w
+		words[k] = w
+		previous = w
 	}
 	return true
 }
@@ -119,9 +126,12 @@ func mergeWordsGo(dst, a, b []word) {
 	front, back := 0, len(a)-1
 	for low, high := 0, len(dst)-1; low <= high; low, high = low+1, high-1 {
 		u, v := *at(a, front), *at(b, low-front)
-		*at(dst, low), front = min(u, v), front+oneIf(u < v)
+		*at(dst, low) = min(u, v)
+		front += oneIf(u < v)
+
 		u, v = *at(a, back), *at(b, high-back-1)
-		*at(dst, high), back = max(u, v), back-oneIf(u > v)
+		*at(dst, high) = max(u, v)
+		back -= oneIf(u > v)
 	}
 }
 
@@ -130,8 +140,11 @@ func mergeWordsGo(dst, a, b []word) {
 func splitGo(winners, ties []uint16, words []word) (count int) {
 	previous := ^words[0]
 	for k, w := range words {
-		winners[k-count], ties[count] = uint16(w), uint16(k)
-		count, previous = count+oneIf((w^previous)>>slotBits == 0), w
+		// Both lists get an entry, and only the one that it belongs in keeps it.
+		winners[k-count] = uint16(w)
+		ties[count] = uint16(k)
+		count += oneIf((w^previous)>>slotBits == 0)
+		previous = w
 	}
 	return count
 }

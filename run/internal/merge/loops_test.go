@@ -62,7 +62,8 @@ func randomWords(rng *rand.Rand, n int) []word {
 
 func TestMergeWordsSorts(t *testing.T) {
 	eachLength(t, func(t *testing.T, rng *rand.Rand, n int, atFront bool) {
-		want, share := randomWords(rng, n), rng.IntN(11)
+		want := randomWords(rng, n)
+		share := rng.IntN(11)
 		var a, b []word
 		for _, w := range want {
 			if rng.IntN(10) < share {
@@ -72,7 +73,8 @@ func TestMergeWordsSorts(t *testing.T) {
 			}
 		}
 		got := guarded[word](t, fence, n, fence, atFront)
-		if mergeWords(got, fencedList(t, a, atFront), fencedList(t, b, atFront)); !slices.Equal(got, want) {
+		mergeWords(got, fencedList(t, a, atFront), fencedList(t, b, atFront))
+		if !slices.Equal(got, want) {
 			t.Fatalf("%x\nand %x\ngave %x", a, b, got)
 		}
 	})
@@ -100,7 +102,8 @@ func TestSplitSeparatesTheTies(t *testing.T) {
 func TestWordsSortAsHeadsDo(t *testing.T) {
 	eachLength(t, func(t *testing.T, rng *rand.Rand, n int, atFront bool) {
 		varying := rng.Perm(headSize)[:1+rng.IntN(6)]
-		if first := rng.IntN(11); n%2 == 0 {
+		if n%2 == 0 {
+			first := rng.IntN(11)
 			varying = []int{first, first + 1, first + 2, first + 3, first + 4, first + 5}
 		}
 		heads, exact := guarded[head](t, 0, n, fence, atFront), guarded[head](t, 0, n, 0, atFront)
@@ -115,7 +118,8 @@ func TestWordsSortAsHeadsDo(t *testing.T) {
 		copy(exact, heads)
 		var differing head
 		compare(&differing, &exact[0], exact)
-		p, words := pick(&differing), guarded[word](t, 0, n, fence, atFront)
+		p := pick(&differing)
+		words := guarded[word](t, 0, n, fence, atFront)
 		if !pack(words, heads, &p, 300) {
 			t.Fatalf("%x do not rise", heads)
 		}
@@ -148,13 +152,16 @@ func TestGatherStaysWithinItsSlack(t *testing.T) {
 		var want []byte
 		var wantEnds []int64
 		for _, slot := range rng.Perm(n)[rng.IntN(2):] {
-			order, want = append(order, uint16(slot)), append(want, items.Item(slot)...)
+			order = append(order, uint16(slot))
+			want = append(want, items.Item(slot)...)
 			wantEnds = append(wantEnds, 7+int64(len(want)))
 		}
-		dst, ends := guarded[byte](t, 0, len(items.Data), slack, atFront), make([]int64, len(order))
+		dst := guarded[byte](t, 0, len(items.Data), slack, atFront)
+		ends := make([]int64, len(order))
 		order = append(guarded[uint16](t, 0, len(order), 0, atFront)[:0], order...)
 		size := gather(dst, &items, order, ends, 7)
-		if !bytes.Equal(dst[:size], want) || items.Width == column.Varied && !slices.Equal(ends, wantEnds) {
+		wrongEnds := items.Width == column.Varied && !slices.Equal(ends, wantEnds)
+		if !bytes.Equal(dst[:size], want) || wrongEnds {
 			t.Fatalf("%d items of width %d: %x, ending at %v", n, items.Width, dst[:size], ends)
 		}
 	})

@@ -175,7 +175,8 @@ func (w *writer) writeValues(t *tile, order []uint16) error {
 	if err != nil {
 		return err
 	}
-	if size > mostLoaded || !t.isWhole(order) && hasLongStretches(order, size) {
+	stretchesPay := !t.isWhole(order) && hasLongStretches(order, size)
+	if stretchesPay || size > mostLoaded {
 		return w.copyStretches(t, order)
 	}
 	if err := w.load(t, values, order, size); err != nil {

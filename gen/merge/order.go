@@ -22,7 +22,9 @@ func Order() []byte {
 func (f file) compare() {
 	f.begin("compareAVX2", cpu.MergeAVX2, 40)
 	result, first, heads, last := f.argument("differing+0"), f.argument("first+8"), f.argument("heads_base+16"), f.argument("heads_len+24")
-	want, differing, row := f.Vectors.Take(), []op{f.zero(), f.zero()}, f.Vectors.Take()
+	want := f.Vectors.Take()
+	differing := []op{f.zero(), f.zero()}
+	row := f.Vectors.Take()
 	step := func(at op) {
 		for k, d := range differing {
 			f.Op("VPXOR", asm.At(at, 32*k), want, row)
@@ -51,8 +53,14 @@ func (f file) compare() {
 func (f file) pack() {
 	f.begin("packAVX2", cpu.MergeAVX2, 65)
 	words, heads, left, picks := f.argument("words_base+0"), f.argument("heads_base+24"), f.argument("heads_len+32"), f.argument("p+48")
-	pattern, rest, four := f.Vectors.Take(), f.broadcast("VPBROADCASTQ", "slot+56(FP)"), f.broadcast("VPBROADCASTQ", asm.Imm(4))
-	previous, fell, falls, made, other := f.broadcast("VPBROADCASTQ", "$const_lowestWord"), f.zero(), f.zero(), f.Vectors.Take(), f.Vectors.Take()
+	pattern := f.Vectors.Take()
+	rest := f.broadcast("VPBROADCASTQ", "slot+56(FP)")
+	four := f.broadcast("VPBROADCASTQ", asm.Imm(4))
+	previous := f.broadcast("VPBROADCASTQ", "$const_lowestWord")
+	fell := f.zero()
+	falls := f.zero()
+	made := f.Vectors.Take()
+	other := f.Vectors.Take()
 	f.Op("VPBROADCASTQ", asm.At(picks, 0), pattern)
 	f.Op("VPADDQ", f.Data("lanes", []uint64{0, 1, 2, 3}, 0), rest, rest)
 	f.Op("VPOR", previous, rest, rest)
@@ -90,8 +98,12 @@ func (f file) split() {
 	f.begin("splitAVX2", cpu.MergeAVX2, 80)
 	winners, ties, words, left := f.argument("winners_base+0"), f.argument("ties_base+24"), f.argument("words_base+48"), f.argument("words_len+56")
 	table, tied, valid, scratch, count := f.Scalars.Take(), f.Scalars.Take(), f.Scalars.Take(), f.Scalars.Take(), f.Scalars.Take()
-	places, eight, zero := asm.XMM(f.Vectors.Take()), asm.XMM(f.broadcast("VPBROADCASTW", asm.Imm(8))), f.zero()
-	rows, same, slotMask := f.Vectors.TakeN(2), f.Vectors.TakeN(2), f.broadcast("VPBROADCASTQ", "$0xffff")
+	places := asm.XMM(f.Vectors.Take())
+	eight := asm.XMM(f.broadcast("VPBROADCASTW", asm.Imm(8)))
+	zero := f.zero()
+	rows := f.Vectors.TakeN(2)
+	same := f.Vectors.TakeN(2)
+	slotMask := f.broadcast("VPBROADCASTQ", "$0xffff")
 	// Entry m of the table moves to the front those 16-bit lanes whose bits are set in m.
 	f.Op("LEAQ", f.table("compress", 256*16, func(i int) int {
 		m := uint8(i / 16)
