@@ -33,7 +33,8 @@ func TestAMergeAllocatesLittleWhateverItsSize(t *testing.T) {
 		runtime.ReadMemStats(&before)
 		_, _, err := MergeBytes(t.Context(), buf, s, MergeOptions{Output: quick, Workers: 1})
 		check(t, err)
-		if runtime.ReadMemStats(&after); after.TotalAlloc-before.TotalAlloc < records {
+		runtime.ReadMemStats(&after)
+		if after.TotalAlloc-before.TotalAlloc < records {
 			return
 		}
 	}

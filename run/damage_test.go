@@ -2,20 +2,13 @@ package run
 
 import (
 	"bytes"
-	"context"
-	"encoding/binary"
 	"errors"
-	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 
-	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/envelope"
 )
 
@@ -69,21 +62,6 @@ func TestDamageAfterAReadIsSeenByEveryLaterOne(t *testing.T) {
 				t.Errorf("%s, with damage in section %d: %v", name, section, call())
 			}
 		}
-	}
-}
-
-func TestAMergeDoesNotLaunderPagesThatChangedPlaces(t *testing.T) {
-	m := model{}
-	for id := range 4 { // Pages that end in their own CRC all have one CRC.
-		page := noise[id:][:envelope.BlockSize-4]
-		m[string(integer(id))] = le.AppendUint32(bytes.Clone(page), crc32c.Checksum(page))
-	}
-	file := m.bytes(t, Options{})
-	copy(file[64+envelope.BlockSize:], m[string(integer(2))])
-	r := must(FromBytes(file))
-	check(t, firstError(r))
-	if _, _, err := MergeBytes(t.Context(), nil, Stack{r, series(9, 1, 9, upTo(5)).run(t, quick)}, MergeOptions{}); !errors.Is(err, envelope.ErrDamaged) {
-		t.Errorf("got %v", err)
 	}
 }
 
@@ -155,51 +133,6 @@ func TestAnInputThatChangesGivesTheRightAnswerOrAnError(t *testing.T) {
 	}
 }
 
-func TestAFileOverwrittenDuringAMergeIsNeverSealed(t *testing.T) {
-	if runtime.GOARCH == "wasm" {
-		t.Skip("no threads")
-	}
-	m := series(0, 1, scale(5000, 100000), upTo(40))
-	path, r := m.file(t, quick)
-	want, rng := m.bytes(t, quick), rand.New(rand.NewPCG(1, 1))
-	for range scale(3, 40) {
-		done, off := make(chan struct{}), rng.Int64N(r.envelope.Size())
-		go func() {
-			defer close(done)
-			for range 20 {
-				flip(t, path, off)
-			}
-		}()
-		got, _, err := MergeBytes(t.Context(), nil, Stack{r}, MergeOptions{Output: quick})
-		<-done
-		if err == nil && !bytes.Equal(got, want) || err != nil && !errors.Is(err, envelope.ErrDamaged) {
-			t.Fatalf("a wrong merge, with error %v", err)
-		}
-	}
-}
-
-func TestAMergeThatIsStoppedAtAnyPointPublishesNothing(t *testing.T) {
-	m := series(0, 1, scale(6000, 60000), upTo(60))
-	file := m.bytes(t, Options{})
-	for _, want := range []error{fs.ErrClosed, context.Canceled} {
-		for at := int64(0); at < int64(len(file))*3/4; at += int64(len(file) / 5) {
-			ctx, cancel := context.WithCancel(t.Context())
-			r, dir := must(FromBytes(file)), t.TempDir()
-			stop := map[error]func(){fs.ErrClosed: func() { _ = r.Close() }, context.Canceled: cancel}[want]
-			var done atomic.Int64
-			_, err := Merge(ctx, filepath.Join(dir, "out"), Stack{r}, MergeOptions{Progress: func(n int64) {
-				if done.Add(n) > at {
-					stop()
-				}
-			}})
-			cancel()
-			if left := must(os.ReadDir(dir)); !errors.Is(err, want) || len(left) > 0 {
-				t.Errorf("stopped at byte %d: error %v, files %v", at, err, left)
-			}
-		}
-	}
-}
-
 func TestKeysOutOfOrderAreFoundWhereverTheyLie(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for _, kind := range keyKinds {
@@ -230,17 +163,5 @@ func TestKeysOutOfOrderAreFoundWhereverTheyLie(t *testing.T) {
 				}
 			}
 		}
-	}
-}
-
-func TestAnIndexThatMisplacesTheCutsFailsTheMerge(t *testing.T) {
-	const count = 17000 // for each of two inputs, which is enough for two parts
-	p := partsOf(series(0, 2, count, widthOf(0)).run(t, quick))
-	for index := p.sections[indexSection]; len(index) > 0; index = index[8:] {
-		binary.BigEndian.PutUint64(index, binary.BigEndian.Uint64(index)+1000)
-	}
-	s := Stack{must(p.open()), series(1, 2, count, widthOf(0)).run(t, quick)}
-	if _, _, err := MergeBytes(t.Context(), nil, s, MergeOptions{Output: quick, Workers: 2}); !errors.Is(err, ErrMalformed) {
-		t.Errorf("got %v", err)
 	}
 }

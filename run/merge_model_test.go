@@ -2,12 +2,15 @@ package run
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/crc32c/crc32c/envelope"
@@ -274,4 +277,90 @@ func TestSplitRunsAreNearlyFullThoughMostRecordsGo(t *testing.T) {
 			t.Errorf("run %d has only %d bytes", i, receipt.Size)
 		}
 	}
+}
+
+// mergesTo checks that a merge gives the very bytes that building want does.
+func mergesTo(t *testing.T, s Stack, opts MergeOptions, want model) {
+	t.Helper()
+	var done, total atomic.Int64
+	opts.Progress = func(n int64) { done.Add(n) }
+	for _, r := range s {
+		total.Add(r.Envelope().Size())
+	}
+	got, receipt, err := MergeBytes(t.Context(), nil, s, opts)
+	check(t, err)
+	if !bytes.Equal(got, want.bytes(t, opts.Output)) || receipt.Size != int64(len(got)) {
+		want.yields(t, must(FromBytes(got)).All(), want.keys())
+		t.Fatal("the records are right, but the bytes differ")
+	}
+	if done.Load() != total.Load() {
+		t.Errorf("progress of %d bytes, for inputs of %d", done.Load(), total.Load())
+	}
+}
+
+func TestAMergeEqualsABuildOfTheSameRecords(t *testing.T) {
+	eachStack(t, func(t *testing.T, rng *rand.Rand, models []model) {
+		opts := MergeOptions{Output: Options{NoIdentity: rng.IntN(3) > 0, Filter: rng.IntN(2) == 0, Metadata: noise[:rng.IntN(3)]}, Workers: 1}
+		s := stackOf(t, opts.Output, models...)
+		want := overlay(models...)
+		mergesTo(t, s, opts, want)
+
+		opts.Workers = 3
+		path := filepath.Join(t.TempDir(), "out")
+		must(Merge(t.Context(), path, s, opts))
+		file := must(os.ReadFile(path))
+		if !bytes.Equal(file, want.bytes(t, opts.Output)) {
+			t.Fatal("the file differs")
+		}
+		check(t, must(FromBytes(file)).Verify(t.Context()))
+
+		opts.DropTombstones, opts.Delete = rng.IntN(2) == 0, [][]byte{make([]byte, MaxKey+1), []byte("absent")}
+		for _, key := range want.keys() {
+			if rng.IntN(4) == 0 {
+				for range 1 + rng.IntN(2) {
+					opts.Delete = append(opts.Delete, []byte(key))
+				}
+				delete(want, key)
+			}
+		}
+		rng.Shuffle(len(opts.Delete), func(i, j int) { opts.Delete[i], opts.Delete[j] = opts.Delete[j], opts.Delete[i] })
+		if opts.DropTombstones {
+			want = want.withoutTombstones()
+		}
+		mergesTo(t, s, opts, want)
+	})
+}
+
+func TestAScheduleLeavesOutExactlyItsRecords(t *testing.T) {
+	eachStack(t, func(t *testing.T, rng *rand.Rand, models []model) {
+		s := stackOf(t, quick, models...)
+		want := model{}
+		cancel := make([][]int64, len(models))
+		clashes := false
+		var clashRun, clash int // the first record that is cancelled for having a key that is taken
+		for _, j := range rng.Perm(len(models)) {
+			stretch := []int{1, 3, 500}[rng.IntN(3)]
+			for i, key := range models[j].keys() {
+				_, taken := want[key]
+				if taken && !clashes {
+					clashes = true
+					clashRun, clash = j, len(cancel[j])
+				}
+				if taken || scramble(i/stretch+j)%3 == 0 {
+					cancel[j] = append(cancel[j], int64(i))
+				} else {
+					want[key] = models[j][key]
+				}
+			}
+		}
+		opts := MergeOptions{Output: quick, Schedule: must(NewSchedule(s, cancel...)), Workers: 1 + rng.IntN(3)}
+		mergesTo(t, s, opts, want)
+		if clashes {
+			cancel[clashRun] = slices.Delete(cancel[clashRun], clash, clash+1)
+			opts.Schedule = must(NewSchedule(s, cancel...))
+			if _, _, err := MergeBytes(t.Context(), nil, s, opts); !errors.Is(err, ErrSchedule) {
+				t.Errorf("with a key kept twice: %v", err)
+			}
+		}
+	})
 }

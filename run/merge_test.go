@@ -21,7 +21,8 @@ func TestAMergeTakesFromOneRunTo255(t *testing.T) {
 		models[j] = series(j, MaxInputs-j%2, scale(3, 300), widthOf(1))
 		models[j]["in all"] = []byte{byte(j)}
 	}
-	s, want := stackOf(t, quick, models...), overlay(models...)
+	s := stackOf(t, quick, models...)
+	want := overlay(models...)
 	deleted := integer(rng.IntN(MaxInputs))
 	delete(want, string(deleted))
 	mergesTo(t, s, MergeOptions{Output: quick, Delete: [][]byte{deleted}}, want)
@@ -35,7 +36,8 @@ func TestAMergeTakesFromOneRunTo255(t *testing.T) {
 func TestEveryNumberOfWorkersGivesTheSameBytes(t *testing.T) {
 	n := scale(12000, 60000)
 	models := []model{series(0, 2, n, upTo(40)), series(n/2, 3, n, widthOf(9)), everything(n), series(9*n, 1, 300, upTo(9000))}
-	s, want := stackOf(t, quick, models...), overlay(models...).bytes(t, filtered)
+	s := stackOf(t, quick, models...)
+	want := overlay(models...).bytes(t, filtered)
 	for _, workers := range []int{2, 1, 3, 7, math.MaxInt}[:scale(1, 5)] {
 		if got, _, err := MergeBytes(t.Context(), nil, s, MergeOptions{Output: filtered, Workers: workers}); !bytes.Equal(got, want) {
 			t.Errorf("%d workers: other bytes, with error %v", workers, err)
@@ -59,11 +61,32 @@ func TestAWrongScheduleIsRefused(t *testing.T) {
 		}
 	}
 	schedule := must(NewSchedule(s, nil, nil))
-	for i, inputs := range []Stack{s, {s[1], s[0]}, s[:1]} {
-		opts := MergeOptions{Schedule: schedule, Delete: [][]byte{{1}}[:1-min(i, 1)]}
-		if _, _, err := MergeBytes(t.Context(), nil, inputs, opts); !errors.Is(err, ErrSchedule) {
-			t.Errorf("case %d: %v", i, err)
+	for name, c := range map[string]struct {
+		inputs Stack
+		delete [][]byte
+	}{
+		"with keys to delete": {s, [][]byte{{1}}},
+		"in another order":    {Stack{s[1], s[0]}, nil},
+		"with a run less":     {s[:1], nil},
+	} {
+		opts := MergeOptions{Schedule: schedule, Delete: c.delete}
+		if _, _, err := MergeBytes(t.Context(), nil, c.inputs, opts); !errors.Is(err, ErrSchedule) {
+			t.Errorf("%s: %v", name, err)
 		}
+	}
+}
+
+func TestAMergeReadsEachRemoteRunAboutOnceAndInFewRequests(t *testing.T) {
+	m := model{}
+	for id := range scale(3000, 40000) {
+		m[fmt.Sprint("key", id*id)] = noise[id:][:id%200]
+	}
+	source := &shaky{file: m.bytes(t, Options{Filter: true})}
+	r := source.open()
+	source.reads, source.bytes = 0, 0
+	mergesTo(t, Stack{r, model{"key1": {1}}.run(t, quick)}, MergeOptions{}, overlay(m, model{"key1": {1}}))
+	if source.reads > 16 || source.bytes > len(source.file)*11/10+8<<10 {
+		t.Errorf("%d requests, for %d bytes of %d", source.reads, source.bytes, len(source.file))
 	}
 }
 
@@ -72,7 +95,8 @@ func TestAMergeIntoTheBufferOfAnInputSparesIt(t *testing.T) {
 	buf := append(make([]byte, 0, 1<<20), older.bytes(t, quick)...)
 	intact := bytes.Clone(buf)
 	got, _, err := MergeBytes(t.Context(), buf, Stack{must(FromBytes(buf)), newer.run(t, quick)}, MergeOptions{Output: quick})
-	if check(t, err); !bytes.Equal(buf, intact) || !bytes.Equal(got, overlay(older, newer).bytes(t, quick)) {
+	check(t, err)
+	if !bytes.Equal(buf, intact) || !bytes.Equal(got, overlay(older, newer).bytes(t, quick)) {
 		t.Error("the input or the output is wrong")
 	}
 }
@@ -83,7 +107,8 @@ func TestAMergeIsNoMoreOpenThanItsInputs(t *testing.T) {
 	}
 	path, _ := everything(9).file(t, quick)
 	check(t, os.Chmod(path, 0o600))
-	s, out := must(OpenStack(path)), filepath.Join(t.TempDir(), "out")
+	s := must(OpenStack(path))
+	out := filepath.Join(t.TempDir(), "out")
 	defer s.Close()
 	must(Merge(t.Context(), out, s, MergeOptions{}))
 	if mode := must(os.Stat(out)).Mode(); mode&0o077 != 0 {
@@ -95,14 +120,16 @@ func TestAMergeOfMoreThan4GiB(t *testing.T) {
 	if os.Getenv("CRC32C_TEST_HUGE") != "1" {
 		t.Skip("needs CRC32C_TEST_HUGE=1, as it writes 9 GiB")
 	}
-	dir, value := t.TempDir(), func(id int) []byte { return noise[id%7:][:len(noise)-id%5-7] }
+	dir := t.TempDir()
+	value := func(id int) []byte { return noise[id%7:][:len(noise)-id%5-7] }
 	const count = 4200
 	w := must(Create(filepath.Join(dir, "old"), quick))
 	for id := range count {
 		check(t, w.Add(integer(2*id), value(id)))
 	}
 	must(w.Seal())
-	older, newer := must(Open(filepath.Join(dir, "old"))), series(1, 1000, 9, upTo(5)).run(t, quick)
+	older := must(Open(filepath.Join(dir, "old")))
+	newer := series(1, 1000, 9, upTo(5)).run(t, quick)
 	defer older.Close()
 	must(Merge(t.Context(), filepath.Join(dir, "out"), Stack{older, newer}, MergeOptions{Output: quick}))
 	r := must(Open(filepath.Join(dir, "out")))
