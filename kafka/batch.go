@@ -27,15 +27,22 @@ const (
 	oldCRCAt       = 12 // magics 0 and 1; it covers the bytes from magicAt on
 	oldTimestampAt = 18 // magic 1
 
-	crcAt        = 17 // magic 2
-	coveredAt    = 21
-	attributesAt = 21
-	deltaAt      = 23 // the last record's offset, less the first's
-	timestampAt  = 35 // the greatest of the records'
-	countAt      = 57
+	crcAt       = 17 // magic 2
+	coveredAt   = 21
+	flagsAt     = 22 // the lower byte of the attributes
+	deltaAt     = 23 // the last record's offset, less the first's
+	timestampAt = 35 // the greatest of the records'
+	producerAt  = 43
+	countAt     = 57
 
 	headerSize = 61 // of magic 2; the others' are shorter
 	leastSize  = 26 // of a message of magic 0
+)
+
+// The flags of magic 2.
+const (
+	transactionalFlag = 0x10
+	controlFlag       = 0x20
 )
 
 var leastLength = [...]int32{0: leastSize - lengthEnd, 1: 22, 2: headerSize - lengthEnd}
@@ -49,7 +56,8 @@ func frame(p []byte) (size int64, err error) {
 	if len(p) <= magicAt {
 		return 0, ErrPartial
 	}
-	length, magic := int32At(p, lengthAt), p[magicAt]
+	length := int32At(p, lengthAt)
+	magic := p[magicAt]
 	if magic > 2 {
 		return 0, ErrMagic
 	}
@@ -77,14 +85,22 @@ func (h *header) parse(p []byte, position int64) error {
 		*h = header{Batch: Batch{Position: position, Offset: -1, LastOffset: -1}}
 		return err
 	}
-	h.Position, h.Size, h.Magic, h.Offset = position, size, int8(p[magicAt]), int64At(p, offsetAt)
+	h.Position = position
+	h.Size = size
+	h.Magic = int8(p[magicAt])
+	h.Offset = int64At(p, offsetAt)
 	if h.Magic == 2 {
-		h.LastOffset, h.Records = h.Offset+int32At(p, deltaAt), max(int32At(p, countAt), 0)
-		h.crc, h.timestamp = uint32At(p, crcAt), int64At(p, timestampAt)
+		h.LastOffset = h.Offset + int32At(p, deltaAt)
+		h.Records = max(int32At(p, countAt), 0)
+		h.crc = uint32At(p, crcAt)
+		h.timestamp = int64At(p, timestampAt)
 		return nil
 	}
-	h.LastOffset, h.Records = h.Offset, 1
-	if h.crc, h.timestamp = uint32At(p, oldCRCAt), -1; h.Magic == 1 {
+	h.LastOffset = h.Offset
+	h.Records = 1
+	h.crc = uint32At(p, oldCRCAt)
+	h.timestamp = -1
+	if h.Magic == 1 {
 		h.timestamp = int64At(p, oldTimestampAt)
 	}
 	return nil
@@ -98,6 +114,17 @@ func (h *header) covered() (kind *crcKind, from int64) {
 		return &castagnoli, h.Position + coveredAt
 	}
 	return &ieee, h.Position + magicAt
+}
+
+// compare is the verdict on a batch, given its computed CRC and whether it is all there.
+func (h *header) compare(crc uint32, whole bool) error {
+	switch {
+	case !whole:
+		return ErrPartial
+	case crc != h.crc:
+		return ErrChecksum
+	}
+	return nil
 }
 
 // isWholeV2 is the usual case, tested in few enough steps to be inlined.

@@ -63,8 +63,10 @@ func TestAnythingButOneWholeBatchIsRefusedUntouched(t *testing.T) {
 		negative[8] = 0x80
 		refused := func(p []byte, want error) {
 			before := bytes.Clone(p)
-			if v, s := Verify(p), Stamp(p); !errors.Is(v, want) || !errors.Is(s, want) || !bytes.Equal(p, before) {
-				t.Errorf("magic %d, %x: got %v and %v, want %v", magic, before, v, s, want)
+			verified := Verify(p)
+			stamped := Stamp(p)
+			if !errors.Is(verified, want) || !errors.Is(stamped, want) || !bytes.Equal(p, before) {
+				t.Errorf("magic %d, %x: got %v and %v, want %v", magic, before, verified, stamped, want)
 			}
 		}
 		for n := range size {

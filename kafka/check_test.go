@@ -20,8 +20,8 @@ import (
 	"github.com/crc32c/crc32c/internal/testutil/kafkatest"
 )
 
-// checkEveryWay requires the same report from one read, from reads of a byte,
-// which skim nothing, and in parallel.
+// checkEveryWay requires the same report from a stream, from one that gives a byte at
+// a time, and from workers that read shares.
 func checkEveryWay(t *testing.T, p []byte, share int64) Report {
 	t.Helper()
 	want, err := Check(bytes.NewReader(p))
@@ -41,14 +41,14 @@ func checkEveryWay(t *testing.T, p []byte, share int64) Report {
 	return want
 }
 
-func inMemory(ctx context.Context, p []byte, workers int) segment {
-	return segment{Options: Options{Workers: workers}, ctx: ctx, at: bytes.NewReader(p), size: int64(len(p)), place: nowhere()}
+func inMemory(ctx context.Context, p []byte, workers int) *segment {
+	return &segment{Options: Options{Workers: workers}, ctx: ctx, at: bytes.NewReader(p), size: int64(len(p)), place: nowhere()}
 }
 
-// four returns batches of 100 bytes, with the offsets 10-11, 20-21, 30-31 and 40-41.
+// four returns batches of 100 bytes, with the offsets 10-19, 20-29, 30-39 and 40-49.
 func four() (segment []byte) {
 	for offset := int64(10); offset <= 40; offset += 10 {
-		segment = kafkatest.Append(segment, 2, offset, 2, 100)
+		segment = kafkatest.Append(segment, 2, offset, 10, 100)
 	}
 	return segment
 }
@@ -75,34 +75,34 @@ func TestReportSaysWhereTheDamageIsAndWhatIsGood(t *testing.T) {
 		want    string
 	}{
 		"empty":           {nil, "0 batches, 0 bad, offsets -1 to -1, clean at 0+0"},
-		"clean":           {four(), "4 batches, 0 bad, offsets 10 to 41, clean at 400+0"},
+		"clean":           {four(), "4 batches, 0 bad, offsets 10 to 49, clean at 400+0"},
 		"only zeros":      {zeros[:12], "0 batches, 0 bad, offsets -1 to -1, zero tail at 0+12"},
-		"zero tail":       {slices.Concat(four(), zeros), "4 batches, 0 bad, offsets 10 to 41, zero tail at 400+262149"},
-		"data past zeros": {slices.Concat(four(), zeros, []byte{1}), "4 batches, 0 bad, offsets 10 to 41, damage at 400+0; impossible batch length: 400+262150 between 41 and -1"},
-		"zeros inserted":  {slices.Concat(four()[:200], zeros, four()[200:]), "4 batches, 0 bad, offsets 10 to 41, clean at 262549+0; impossible batch length: 200+262149 between 21 and 30"},
-		"torn, then free": {slices.Concat(four()[:380], zeros), "4 batches, 1 bad, offsets 10 to 31, zero tail at 400+262129; CRC mismatch: 300+100 between 31 and -1"},
+		"zero tail":       {slices.Concat(four(), zeros), "4 batches, 0 bad, offsets 10 to 49, zero tail at 400+262149"},
+		"data past zeros": {slices.Concat(four(), zeros, []byte{1}), "4 batches, 0 bad, offsets 10 to 49, damage at 400+0; impossible batch length: 400+262150 between 49 and -1"},
+		"zeros inserted":  {slices.Concat(four()[:200], zeros, four()[200:]), "4 batches, 0 bad, offsets 10 to 49, clean at 262549+0; impossible batch length: 200+262149 between 29 and 30"},
+		"torn, then free": {slices.Concat(four()[:380], zeros), "4 batches, 1 bad, offsets 10 to 39, zero tail at 400+262129; CRC mismatch: 300+100 between 39 and -1"},
 
-		"huge length":        {with(four(), 208, 0x7f), "3 batches, 0 bad, offsets 10 to 41, clean at 400+0; impossible batch length: 200+100 between 21 and 40"},
-		"huge last length":   {with(four(), 308, 0x7f), "3 batches, 0 bad, offsets 10 to 31, partial batch at 300+100; partial batch: 300+100 between 31 and -1"},
-		"negative length":    {with(four(), 208, 0x80), "3 batches, 0 bad, offsets 10 to 41, clean at 400+0; impossible batch length: 200+100 between 21 and 40"},
-		"shorter length":     {with(four(), 211, 60), "4 batches, 1 bad, offsets 10 to 41, clean at 400+0; CRC mismatch: 200+100 between 21 and 40"},
+		"huge length":        {with(four(), 208, 0x7f), "3 batches, 0 bad, offsets 10 to 49, clean at 400+0; impossible batch length: 200+100 between 29 and 40"},
+		"huge last length":   {with(four(), 308, 0x7f), "3 batches, 0 bad, offsets 10 to 39, partial batch at 300+100; partial batch: 300+100 between 39 and -1"},
+		"negative length":    {with(four(), 208, 0x80), "3 batches, 0 bad, offsets 10 to 49, clean at 400+0; impossible batch length: 200+100 between 29 and 40"},
+		"shorter length":     {with(four(), 211, 60), "4 batches, 1 bad, offsets 10 to 49, clean at 400+0; CRC mismatch: 200+100 between 29 and 40"},
 		"length to a batch":  {with(dense(), 138, 1), "5 batches, 0 bad, offsets 0 to 5, clean at 768+0; impossible batch length: 128+128 between 0 and 2"},
 		"length to the end":  {with(dense(), 138, 2), "5 batches, 0 bad, offsets 0 to 5, clean at 768+0; impossible batch length: 128+128 between 0 and 2"},
-		"magic 3":            {with(four(), 216, 3), "3 batches, 0 bad, offsets 10 to 41, clean at 400+0; magic is not 0, 1 or 2: 200+100 between 21 and 40"},
-		"bad CRC":            {with(four(), 199, 1, 0), "4 batches, 1 bad, offsets 10 to 41, clean at 400+0; CRC mismatch: 100+100 between 11 and 30"},
-		"bad delta":          {with(four(), 123, 0x70), "4 batches, 1 bad, offsets 10 to 41, clean at 400+0; CRC mismatch: 100+100 between 11 and 30"},
-		"two bad in a row":   {with(with(four(), 199, 1), 299, 1), "4 batches, 2 bad, offsets 10 to 41, clean at 400+0; CRC mismatch: 100+200 between 11 and 40"},
-		"offset too high":    {with(four(), 107, 99), "4 batches, 1 bad, offsets 10 to 41, clean at 400+0; offset does not rise: 100+100 between 11 and 30"},
-		"first too high":     {with(four(), 7, 99), "4 batches, 1 bad, offsets 20 to 41, clean at 400+0; offset does not rise: 0+100 between -1 and 20"},
-		"either offset":      {with(four(), 207, 21), "4 batches, 2 bad, offsets 10 to 41, clean at 400+0; offset does not rise: 100+200 between 11 and 40"},
+		"magic 3":            {with(four(), 216, 3), "3 batches, 0 bad, offsets 10 to 49, clean at 400+0; magic is not 0, 1 or 2: 200+100 between 29 and 40"},
+		"bad CRC":            {with(four(), 199, 1, 0), "4 batches, 1 bad, offsets 10 to 49, clean at 400+0; CRC mismatch: 100+100 between 19 and 30"},
+		"bad delta":          {with(four(), 123, 0x70), "4 batches, 1 bad, offsets 10 to 49, clean at 400+0; CRC mismatch: 100+100 between 19 and 30"},
+		"two bad in a row":   {with(with(four(), 199, 1), 299, 1), "4 batches, 2 bad, offsets 10 to 49, clean at 400+0; CRC mismatch: 100+200 between 19 and 40"},
+		"offset too high":    {with(four(), 107, 99), "4 batches, 1 bad, offsets 10 to 49, clean at 400+0; offset does not rise: 100+100 between 19 and 30"},
+		"first too high":     {with(four(), 7, 99), "4 batches, 1 bad, offsets 20 to 49, clean at 400+0; offset does not rise: 0+100 between -1 and 20"},
+		"either offset":      {batchesAt(10, 20, 19, 40), "4 batches, 2 bad, offsets 10 to 40, clean at 360+0; offset does not rise: 90+180 between 10 and 40"},
 		"one higher":         {with(dense(), 2*128+7, 3), "6 batches, 1 bad, offsets 0 to 5, clean at 768+0; offset does not rise: 256+128 between 1 and 3"},
 		"one lower":          {with(dense(), 3*128+7, 2), "6 batches, 1 bad, offsets 0 to 5, clean at 768+0; offset does not rise: 384+128 between 2 and 4"},
-		"negative offset":    {with(four(), 300, 0x80), "4 batches, 1 bad, offsets 10 to 31, clean at 400+0; offset does not rise: 300+100 between 31 and -1"},
+		"negative offset":    {with(four(), 300, 0x80), "4 batches, 1 bad, offsets 10 to 39, clean at 400+0; offset does not rise: 300+100 between 39 and -1"},
 		"written twice":      {slices.Concat(dense(), dense()), "12 batches, 6 bad, offsets 0 to 5, clean at 1536+0; offset does not rise: 768+768 between 5 and -1"},
-		"half written twice": {slices.Concat(dense()[:384], dense()), "9 batches, 3 bad, offsets 0 to 5, clean at 1152+0; offset does not rise: 384+384 between 2 and 3"},
+		"half written twice": {slices.Concat(dense()[:384], dense()), "9 batches, 3 bad, offsets 0 to 5, clean at 1152+0; offset does not rise: 0+384 between -1 and 0"},
 		"offset overflows": {
 			with(four(), 300, binary.BigEndian.AppendUint64(nil, math.MaxInt64)...),
-			"4 batches, 1 bad, offsets 10 to 31, clean at 400+0; offset does not rise: 300+100 between 31 and -1",
+			"4 batches, 1 bad, offsets 10 to 39, clean at 400+0; offset does not rise: 300+100 between 39 and -1",
 		},
 	} {
 		if got := checkEveryWay(t, c.segment, 150); brief(got) != c.want || got.OK() != (len(got.Damage) == 0) {
@@ -127,7 +127,10 @@ func TestEveryCutWithinABatchIsPartial(t *testing.T) {
 		segment := kafkatest.Append(kafkatest.Append(nil, magic, 0, 1, 70), magic, 1, 1, 70)
 		for n := range int64(len(segment)) {
 			got, err := Check(bytes.NewReader(segment[:n]))
-			if err != nil || got.Batches != n/70 || got.Tail != n%70 || (got.End == Partial) != (n%70 > 0) || got.OK() != (n%70 == 0) {
+			cut := n%70 > 0
+			countsAreRight := got.Batches == n/70 && got.Tail == n%70
+			verdictIsRight := (got.End == Partial) == cut && got.OK() != cut
+			if err != nil || !countsAreRight || !verdictIsRight {
 				t.Errorf("magic %d, %d bytes: %+v, %v", magic, n, got, err)
 			}
 		}
@@ -155,7 +158,8 @@ func TestDamageIsCountedInFullAndListedInPart(t *testing.T) {
 		segment[at]++
 	}
 	got := checkEveryWay(t, segment, 4096)
-	if got.Stretches != stretches || got.LostOffsets != stretches || got.LostBytes != 72*stretches || len(got.Damage) != MaxDamage {
+	allCounted := got.Stretches == stretches && got.LostOffsets == stretches && got.LostBytes == 72*stretches
+	if !allCounted || len(got.Damage) != MaxDamage {
 		t.Errorf("%d stretches, %d offsets, %d bytes, %d listed", got.Stretches, got.LostOffsets, got.LostBytes, len(got.Damage))
 	}
 	got, err := Options{AllDamage: true}.CheckAt(t.Context(), bytes.NewReader(segment), int64(len(segment)))
@@ -196,27 +200,20 @@ func TestGuessesFindEveryShareOfAnIntactSegment(t *testing.T) {
 		for offset := range int64(300) {
 			p = kafkatest.Append(p, magic, offset, 1, 1001)
 		}
-		spans, end := inMemory(t.Context(), p, 2).findSpans(50_000, 2, func(int64) {}), int64(0)
-		for _, sp := range spans {
-			if sp.first.Position != end {
-				t.Errorf("magic %d: a span starts at %d, want %d", magic, sp.first.Position, end)
+		s := inMemory(t.Context(), p, 2)
+		newSource, _ := s.sources()
+		shares := s.verifyShares(50_000, newSource)
+		var end int64
+		for _, share := range shares {
+			if share.first.Position != end {
+				t.Errorf("magic %d: a share starts at %d, want %d", magic, share.first.Position, end)
 			}
-			end = sp.rest.tail.end
+			end = share.rest.end
 		}
 		if end != int64(len(p)) {
-			t.Errorf("magic %d: %d spans end at %d of %d", magic, len(spans), end, len(p))
+			t.Errorf("magic %d: %d shares end at %d of %d", magic, len(shares), end, len(p))
 		}
 	}
-}
-
-type countingReader struct {
-	io.ReaderAt
-	bytes atomic.Int64
-}
-
-func (r *countingReader) ReadAt(p []byte, off int64) (int, error) {
-	r.bytes.Add(int64(len(p)))
-	return r.ReaderAt.ReadAt(p, off)
 }
 
 func TestAnIntactSegmentIsReadAboutOnce(t *testing.T) {
@@ -294,7 +291,8 @@ func FuzzSegment(f *testing.F) {
 	f.Add(slices.Concat(kafkatest.Append(kafkatest.Append(nil, 0, 1, 1, 26), 1, 2, 1, 34), four(), make([]byte, 20)), uint8(90))
 	f.Fuzz(func(t *testing.T, p []byte, share uint8) {
 		report := checkEveryWay(t, p, int64(share)+100)
-		s, bad := NewScanner(bytes.NewReader(p)), false
+		s := NewScanner(bytes.NewReader(p))
+		bad := false
 		for s.Scan() {
 			b := s.Batch()
 			if err := Verify(p[b.Position:][:b.Size]); (err != nil) != errors.Is(b.Err, ErrChecksum) {
@@ -302,25 +300,28 @@ func FuzzSegment(f *testing.F) {
 			}
 			bad = bad || b.Err != nil
 		}
-		if report.OK() != (s.Err() == nil && !bad) || report.End != Damaged && report.EndPosition+report.Tail != int64(len(p)) {
+		scannerPasses := s.Err() == nil && !bad
+		reachesEnd := report.End == Damaged || report.EndPosition+report.Tail == int64(len(p))
+		if report.OK() != scannerPasses || !reachesEnd {
 			t.Fatalf("in %d bytes, the Scanner says %v and %v: %+v", len(p), bad, s.Err(), report)
 		}
 
 		// All that is not reported lost is good batches, with rising offsets.
-		var kept []byte
-		all := inMemory(t.Context(), p, 1)
-		all.keep = func(good *piece) error {
-			kept = append(kept, p[good.start:good.end]...)
+		var good []byte
+		whole := inMemory(t.Context(), p, 1)
+		newSource, _ := whole.sources()
+		whole.walk(newSource(), func(chain *extent) error {
+			good = append(good, p[chain.start:chain.end]...)
 			return nil
-		}
-		all.check()
+		})
 		free := int64(0)
 		if report.End == ZeroTail {
 			free = report.Tail
 		}
-		again, err := Check(bytes.NewReader(kept))
-		if err != nil || !again.OK() || again.Batches != report.Batches-report.BadBatches || int64(len(kept))+report.LostBytes+free != int64(len(p)) {
-			t.Fatalf("kept %d bytes of %d: %s, %v; from %s", len(kept), len(p), brief(again), err, brief(report))
+		again, err := Check(bytes.NewReader(good))
+		addsUp := again.Batches == report.Batches-report.BadBatches && int64(len(good))+report.LostBytes+free == int64(len(p))
+		if err != nil || !again.OK() || !addsUp {
+			t.Fatalf("kept %d bytes of %d: %s, %v; from %s", len(good), len(p), brief(again), err, brief(report))
 		}
 	})
 }

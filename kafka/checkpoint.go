@@ -11,13 +11,12 @@ const (
 	checkpointHeader = 3
 	checkpointFooter = 4
 
-	controlFlag = 0x20            // in a batch's attributes
 	controlSize = headerSize + 32 // reaches past the key
 )
 
 // isControl reports whether p starts with a control batch of the given type.
 func isControl(p []byte, recordType uint16) bool {
-	if len(p) < headerSize || p[magicAt] != 2 || p[attributesAt+1]&controlFlag == 0 {
+	if len(p) < headerSize || p[magicAt] != 2 || p[flagsAt]&controlFlag == 0 {
 		return false
 	}
 	// Before the key: the record's length, its attributes (a zero byte, so a varint
@@ -33,26 +32,24 @@ func isControl(p []byte, recordType uint16) bool {
 	return len(p) >= 4 && binary.BigEndian.Uint16(p[2:]) == recordType // after the key's version
 }
 
-func (w *walker) startsWithHeader() bool { return isControl(w.from(0, controlSize), checkpointHeader) }
+// checkpointEnds is what the walker has seen of a checkpoint's control batches.
+type checkpointEnds struct{ startsWithHeader, endsWithFooter bool }
 
-// endsWithFooter looks at the streak's final batch. A footer is short, so a stream still has it.
-func (w *walker) endsWithFooter() bool {
-	t := &w.tail
-	return t.batches > 0 && t.end-t.finalStart < pageSize && isControl(w.from(t.finalStart, controlSize), checkpointFooter)
-}
-
-// checkpointEnds is what the walk has seen of a checkpoint's control batches.
-type checkpointEnds struct {
-	footer   bool
-	optional bool // early versions wrote bootstrap.checkpoint with neither header nor footer
+// visit takes the first bytes of the next batch.
+func (e *checkpointEnds) visit(p []byte, position int64) {
+	if position == 0 {
+		e.startsWithHeader = isControl(p, checkpointHeader)
+	}
+	e.endsWithFooter = isControl(p, checkpointFooter)
 }
 
 // whyIncomplete returns nil unless a checkpoint without damage lacks some batches.
-func (e checkpointEnds) whyIncomplete(r *Report) error {
+func (e *checkpointEnds) whyIncomplete(r *Report, bootstrap bool) error {
+	early := bootstrap && !e.startsWithHeader // early versions wrote it with neither header nor footer
 	switch {
 	case r.Batches == 0:
 		return fmt.Errorf("%w: it is empty", ErrIncomplete)
-	case !e.footer && !e.optional:
+	case !e.endsWithFooter && !early:
 		return fmt.Errorf("%w: its footer batch is missing", ErrIncomplete)
 	case r.Records != r.LastOffset+1:
 		return fmt.Errorf("%w: it has %d records, but its last offset is %d", ErrIncomplete, r.Records, r.LastOffset)

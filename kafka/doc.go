@@ -17,16 +17,18 @@
 //
 // # How a segment is checked
 //
-// A position counts bytes, and an offset counts records. A streak is adjacent
-// batches with right CRCs and rising offsets. A stretch is adjacent bytes that are lost.
+// A position counts bytes, and an offset counts records. Most segments are intact,
+// which all cores confirm together (intact.go). Any other is read again, in three steps:
 //
-//  1. The walk follows the lengths from batch to batch, and gathers streaks
-//     (check.go, streak.go). Workers verify streaks ahead of it (parallel.go).
-//  2. At a bad batch it searches for the next good one (search.go, rangecrc.go).
-//  3. Where streaks disagree about offsets, the judge keeps those that agree with
-//     most others. All between the batches that it keeps is lost (judge.go).
+//  1. The walker follows the lengths from batch to batch (walk.go). After a bad
+//     batch it searches for the next one with a right CRC (search.go, rangecrc.go).
+//     That cuts the segment into extents: chains of batches, and faults (extent.go).
+//  2. The judge decides which chains are kept. Every rule for that is in judge.go.
+//  3. The ledger writes the report. All the bytes between two kept chains are one
+//     lost stretch (ledger.go).
 //
-// Around that, folder.go finds the files, and place.go says which offsets each may
+// Around that, finder.go finds the files, and place.go says which offsets each may
 // hold. file.go checks one of them, with its indexes (index.go), while a broker may
-// be changing it (live.go).
+// be changing it (live.go). The rules that span a partition's segments are in gaps.go
+// and aborts.go.
 package kafka

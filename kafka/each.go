@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"sync"
 
 	"github.com/crc32c/crc32c/internal/parallel"
 )
@@ -13,6 +12,7 @@ import (
 var (
 	ErrNoFiles        = errors.New("no Kafka segments (20 digits and .log, or *.checkpoint) in this folder")
 	ErrNoChecksum     = errors.New("one of Kafka's text files, which holds no batches and has no checksum")
+	ErrRedpanda       = errors.New("one of Redpanda's files, whose format is not Kafka's")
 	ErrNoSegment      = errors.New("an index without its segment, so it was not checked")
 	ErrDamagedSegment = errors.New("an index of a damaged segment, so it was not checked")
 	ErrVanished       = errors.New("vanished since it was listed; skipped")
@@ -31,15 +31,26 @@ type FileReport struct {
 
 	Report
 
-	// Entries counts those of an intact index, producer snapshot or list of recovery points.
+	// Entries counts those of an intact index, producer snapshot or text file.
 	Entries int64
 
 	// Closed says that no broker appends to a segment or checkpoint.
 	Closed bool
 
-	// Gap is offsets that are missing, as they are after compaction, so that it is no
-	// damage: those before the next segment, or before the log's last batch.
+	// Gap is the offsets that are missing before the next segment, or before the log's
+	// last batch. Compaction leaves such gaps, so it need not be damage.
+	//
+	// A gap before the next segment is also a Damage with [ErrGap] if nothing shows
+	// compaction: the broker's cleaner-offset-checkpoint does not list the partition,
+	// and none of its segments has a gap inside. See [Options.AllowGaps].
 	Gap Range
+
+	// LostAborts lists the transactions in the segment's .txnindex whose markers are lost.
+	LostAborts []AbortedTransaction
+
+	// AlsoSalvage has the paths of the earlier segments that those transactions reach
+	// into. If this segment is salvaged they must be too, even if they are intact.
+	AlsoSalvage []string
 
 	origin *origin // of a segment
 }
@@ -67,7 +78,8 @@ func (r FileReport) judged(entries int64, fault *Damage, err error) FileReport {
 	if err != nil {
 		return r.failed(err)
 	}
-	if r.Report = emptyReport(); fault != nil {
+	r.Report = emptyReport()
+	if fault != nil {
 		r.Damage = []Damage{*fault}
 	} else {
 		r.Entries = entries
@@ -88,7 +100,8 @@ func CheckFS(ctx context.Context, fsys fs.FS, name string) ([]FileReport, error)
 // CheckEach checks the named files of fsys, and all of Kafka's files under the
 // named folders. The broker may be running. It calls each with one report at a time,
 // in the order of the names, and then of the paths, but with a segment's indexes after
-// the segment. The indexes of a damaged segment are left out.
+// the segment. The indexes of a segment with damaged bytes are left out, unless its
+// .txnindex fails.
 //
 // A file is judged with its folder even if it is named alone. The recovery points
 // are in the folder above a partition's, so let fsys start there or higher.
@@ -97,14 +110,14 @@ func CheckFS(ctx context.Context, fsys fs.FS, name string) ([]FileReport, error)
 // The error is that of ctx or each. All else is in the reports: see [FileReport.Failed].
 func (o Options) CheckEach(ctx context.Context, fsys fs.FS, names []string, each func(FileReport) error) error {
 	jobs := func(yield func(job) bool) {
-		f := finder{fsys: fsys, yield: yield, points: map[string]recoveryPoints{}}
+		f := finder{ctx: ctx, fsys: fsys, yield: yield, parents: map[string]*logFolder{}}
 		for _, name := range names {
 			if !f.named(name) {
 				return
 			}
 		}
 	}
-	c := checker{Options: o, ctx: ctx, allWorkers: new(sync.Mutex)}
+	c := newChecker(ctx, o)
 	queue := parallel.Queue{Workers: parallel.Workers(o.Workers), Waiting: 64, Batch: 32}
 	return parallel.Ordered(ctx, queue, jobs, c.do, func(reports []FileReport) error {
 		for _, r := range reports {

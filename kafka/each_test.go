@@ -41,7 +41,9 @@ func findings(t *testing.T, fsys fs.FS, name string) string {
 		if r.Gap.Len() > 0 {
 			lines = append(lines, fmt.Sprintf("%s: gap %v", name, r.Gap))
 		}
-		if r.Failed() != (r.Err != nil || len(r.Damage) > 0) || r.OK() && (r.Failed() || r.Skipped != nil) {
+		wantFailed := r.Err != nil || len(r.Damage) > 0
+		wantOK := !wantFailed && r.Skipped == nil
+		if r.Failed() != wantFailed || r.OK() != wantOK {
 			t.Errorf("%s: failed: %v, OK: %v, of %+v", name, r.Failed(), r.OK(), r)
 		}
 	}
@@ -67,11 +69,12 @@ func TestAHealthyBrokerPasses(t *testing.T) {
 		log := broker.Write(seed)
 		for _, fsys := range []fs.FS{log, inOrder{log}} {
 			reports, err := CheckFS(t.Context(), fsys, ".")
-			if err != nil || len(reports) != len(log.MapFS)-1 { // all but the leader epochs
+			if err != nil || len(reports) != len(log.MapFS) {
 				t.Fatalf("%+v: %d reports on %d files, %v", broker, len(reports), len(log.MapFS), err)
 			}
 			for _, r := range reports {
-				if !r.OK() || r.Gap.Len() > 0 && !broker.Compacted {
+				falseGap := r.Gap.Len() > 0 && !broker.Compacted
+				if !r.OK() || falseGap {
 					t.Fatalf("%+v: %+v", broker, r)
 				}
 			}
@@ -109,9 +112,10 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		remove(l, 6000, ".snapshot")
 		remove(l, 4000, ".timeindex")
 	}
-	aborted := func(version byte, first, last uint64) []byte {
-		entry := binary.BigEndian.AppendUint64(append([]byte{0, version}, make([]byte, 8)...), first)
-		return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(entry, last), last+1)
+	aborted := func(first, last int64) []byte { return kafkatest.AppendAbort(nil, 7, first, last, last+1) }
+	untrimmed := func(l log, extension string) []byte {
+		l.Set(name(4000, extension), append(file(l, 4000, extension), make([]byte, 240)...))
+		return file(l, 4000, extension)
 	}
 	checkpoint := kafkatest.Checkpoint(3)
 	const footer, header = 75, 83 // sizes
@@ -135,6 +139,17 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"that, and nothing to show it", func(l log) { unmarked(l); file(l, 4000, ".log")[49_007] |= 1 }, "4000.log: gap {5960 5961}"},
 		{"that, by 2³¹", func(l log) { unmarked(l); file(l, 4000, ".log")[49_004] |= 0x80 }, "4000.log: byte 49000: offset outside the segment's range"},
 
+		{"an old message's", func(l log) {
+			l.Set(name(6000, ".log"), kafkatest.Append(nil, 1, 6064, 1, 40))
+			l.SetRecoveryPoint(6001)
+		}, "6000.log: byte 0: offset does not rise {6000 6001}"},
+		{"a segment that overflows its indexes", func(l log) {
+			l.MapFS = fstest.MapFS{name(0, ".log"): {Data: batchesAt(0, 1<<31, 1<<32)}, name(1<<32+1, ".log"): {}}
+		}, ""},
+		{"only by its last batch", func(l log) {
+			l.MapFS = fstest.MapFS{name(0, ".log"): {Data: batchesAt(0, 1, 1<<31+2)}, name(1<<32, ".log"): {}}
+		}, ".log: byte 180: offset outside the segment's range {2 4294967296}"},
+
 		{"zeros below the recovery point", func(l log) { clear(file(l, 4000, ".log")) }, "4000.log: byte 0: the log ends below its recovery point {4000 6000}"},
 		{"zeros above it", func(l log) { unmarked(l); remove(l, 4000, ".index"); clear(file(l, 4000, ".log")) }, ""},
 		{"zeros in a closed segment", func(l log) { clear(file(l, 2000, ".log")[48_000:]) }, "2000.log: byte 48000: zero tail in a closed file {3920 4000}"},
@@ -145,7 +160,7 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"one emptied otherwise", func(l log) { l.Set(name(2000, ".log"), nil); remove(l, 2000, ".timeindex") },
 			"2000.log: gap {2000 4000}\n2000.index: byte 0: bad entry: offset 2239 points past the segment's end, to byte 5000" + cut},
 		{"all segments deleted", func(l log) {
-			l.MapFS = fstest.MapFS{"orders-0/partition.metadata": {}, "orders-1/00000000000000000000.log": {}}
+			l.MapFS = fstest.MapFS{"orders-0/leader-epoch-checkpoint": {}, "orders-1/00000000000000000000.log": {}}
 			l.SetRecoveryPoint(6000)
 		}, "orders-0: the log ends below its recovery point of 6000: no segment is left"},
 
@@ -170,6 +185,12 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"a zeroed entry", func(l log) { clear(file(l, 4000, ".index")[8:16]) }, "4000.index: byte 8: bad entry: it is all zeros, but more entries follow"},
 		{"many zeroed entries", func(l log) { l.Set(name(4000, ".index"), slices.Concat(make([]byte, 1<<17), file(l, 4000, ".index"))) },
 			"4000.index: byte 0: bad entry: it is all zeros, but more entries follow"},
+		{"a stale entry", func(l log) { untrimmed(l, ".index")[15]++ }, ""},
+		{"a stale time", func(l log) { untrimmed(l, ".timeindex")[16] = 0 }, ""},
+		{"that, once trimmed", func(l log) { file(l, 4000, ".index")[15]++ },
+			"4000.index: byte 8: bad entry: offset 4439 points into a batch, at byte 10001 of the segment"},
+		{"an entry that was never right", func(l log) { untrimmed(l, ".index")[12] = 0x80 },
+			"4000.index: byte 8: bad entry: offset 4439 at byte -2147473648 of the segment is out of order"},
 		{"a closed index with zeros", func(l log) { l.Set(name(0, ".timeindex"), make([]byte, 24)) },
 			".timeindex: byte 0: bad entry: it is all zeros, as only the active segment's preallocated space may be"},
 		{"a first record at time 0", func(l log) {
@@ -183,11 +204,11 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"a time past the end", put(".timeindex", 9*12+8, 2000), "2000.timeindex: byte 108: bad entry: offset 4000 is past the segment's end" + cut},
 		{"a time out of order", put(".timeindex", 12+8, 1), "2000.timeindex: byte 12: bad entry: timestamp 1700000023500 at offset 2001 is out of order"},
 		{"transactions", func(l log) {
-			l.Set(name(2000, ".txnindex"), slices.Concat(aborted(0, 5, 2100), aborted(0, 2050, 2200)))
+			l.Set(name(2000, ".txnindex"), slices.Concat(aborted(5, 2100), aborted(2050, 2200)))
 		}, ""},
-		{"a transaction elsewhere", func(l log) { l.Set(name(2000, ".txnindex"), aborted(0, 5, 4000)) },
+		{"a transaction elsewhere", func(l log) { l.Set(name(2000, ".txnindex"), aborted(5, 4000)) },
 			"2000.txnindex: byte 0: bad entry: the transaction of offsets 5 to 4000 is out of order"},
-		{"a transaction's version", func(l log) { l.Set(name(2000, ".txnindex"), aborted(1, 5, 2100)) }, "2000.txnindex: byte 0: bad entry: it has the unknown version 1"},
+		{"a transaction's version", func(l log) { l.Set(name(2000, ".txnindex"), with(aborted(5, 2100), 1, 1)) }, "2000.txnindex: byte 0: bad entry: it has the unknown version 1"},
 
 		{"a snapshot", put(".snapshot", 20, 1), "2000.snapshot: byte 2: CRC mismatch"},
 		{"a snapshot's version", func(l log) { file(l, 2000, ".snapshot")[1] = 3 }, "2000.snapshot: byte 0: unknown version 3"},
@@ -202,11 +223,13 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"a checkpoint less a batch", func(l log) { l.Set(kraft, slices.Concat(checkpoint[:header], checkpoint[header+100:])) },
 			"77-0000000001.checkpoint: byte 358: incomplete checkpoint: it has 4 records, but its last offset is 4"},
 
+		{"zeros for leader epochs", func(l log) { l.Set("orders-0/leader-epoch-checkpoint", make([]byte, 8)) },
+			"leader-epoch-checkpoint: byte 0: bad entry: line 1 is not the version 0"},
 		{"no recovery points yet", func(l log) { l.Set(recoveryPointsName, nil) }, ""},
 		{"recovery points from Windows", func(l log) { l.Set(recoveryPointsName, []byte("0\r\n1\r\norders 0 6001\r\n")) },
 			"4000.log: byte 50000: the log ends below its recovery point {6000 6001}"},
 		{"torn recovery points", func(l log) { l.Set(recoveryPointsName, []byte("0\n2\norders 0 6001\n")) },
-			recoveryPointsName + ": byte 18: bad entry: line 4 is not there, although line 2 counts 2 partitions"},
+			recoveryPointsName + ": byte 18: bad entry: line 4 is not there, although line 2 counts 2 entries"},
 		{"garbled recovery points", func(l log) { l.Set(recoveryPointsName, []byte("0\n1\norders 0 60?1\n")) },
 			recoveryPointsName + ": byte 4: bad entry: line 3 is not a topic, a partition and an offset"},
 	} {
@@ -224,11 +247,14 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 }
 
 func TestAFileNamedAloneIsJudgedWithItsFolder(t *testing.T) {
-	l, name := orders(), kafkatest.Name
+	l := orders()
+	name := kafkatest.Name
 	l.MapFS[name(0, ".log")].Data[100]++
 	l.MapFS[name(2000, ".index")].Data[15]++
 	l.SetRecoveryPoint(6040)
 	l.Set("lone.index", nil)
+	l.Set("meta.properties", nil)
+	l.Set("0-1-v1.log", []byte("another format"))
 	for path, want := range map[string]string{
 		name(0, ".index"):        ".index: " + ErrDamagedSegment.Error(),
 		name(2000, ".log"):       "",
@@ -237,7 +263,9 @@ func TestAFileNamedAloneIsJudgedWithItsFolder(t *testing.T) {
 		name(4000, ".log"):       "4000.log: byte 50000: the log ends below its recovery point {6000 6040}",
 		"lone.index":             "lone.index: " + ErrNoSegment.Error(),
 
-		"orders-0/leader-epoch-checkpoint": "leader-epoch-checkpoint: " + ErrNoChecksum.Error(),
+		"orders-0/leader-epoch-checkpoint": "",
+		"meta.properties":                  "meta.properties: " + ErrNoChecksum.Error(),
+		"0-1-v1.log":                       "-1-v1.log: " + ErrRedpanda.Error(),
 	} {
 		if got := findings(t, l, path); got != want {
 			t.Errorf("%s: got\n%s\nwant\n%s", path, got, want)
@@ -263,24 +291,33 @@ func TestWorkersFindTheSameFaultsInIndexes(t *testing.T) {
 	for seed := range rounds {
 		random := rand.New(rand.NewPCG(seed, 3))
 		broker := randomBroker(random)
-		broker.Segments, broker.Batches, broker.Running = 1, 100, false
+		broker.Segments = 1
+		broker.Batches = 100
+		broker.Running = false
 		l := broker.Write(seed)
 		s := inMemory(t.Context(), l.MapFS[l.Segments[0].Path(".log")].Data, 1)
 		s.place.base = broker.Start
-		for kind, x := range map[Kind]*index{OffsetIndex: &s.indexes.offsets, TimeIndex: &s.indexes.times} {
-			*x = index{size: entrySize[kind], base: broker.Start, entries: l.MapFS[l.Segments[0].Path(extensions[kind])].Data}
+		for _, kind := range []Kind{OffsetIndex, TimeIndex} {
+			x := newIndex(kind, &s.place)
+			x.entries = l.MapFS[l.Segments[0].Path(extensions[kind])].Data
 			if x.len() > 0 && random.IntN(2) == 0 {
-				x.entries[random.IntN(x.len())*x.size+x.size-1-4*random.IntN(2)] ^= 1 << random.IntN(4)
+				entryEnd := (1 + random.IntN(x.len())) * x.entrySize
+				x.entries[entryEnd-1-4*random.IntN(2)] ^= 1 << random.IntN(4)
 			}
-			x.checkOrder(kind, 0, &s.place)
+			x.checkOrder(&s.place)
+			if kind == OffsetIndex {
+				s.indexes.offsets = x
+			} else {
+				s.indexes.times = x
+			}
 		}
-		want := s.check().indexes
+		mismatches := func(o outcome) [2]*Damage { return [...]*Damage{o.indexes.offsets.mismatch, o.indexes.times.mismatch} }
+		want := mismatches(s.check())
 		s.Workers = 3
-		got := s.checkInShares(1000 + random.Int64N(5000)).indexes
-		if !reflect.DeepEqual([]*Damage{got.offsets.fault, got.times.fault}, []*Damage{want.offsets.fault, want.times.fault}) {
-			t.Fatalf("seed %d: %+v and %+v, want %+v and %+v", seed, got.offsets.fault, got.times.fault, want.offsets.fault, want.times.fault)
+		if got := mismatches(s.checkInShares(1000 + random.Int64N(5000))); !reflect.DeepEqual(got, want) {
+			t.Fatalf("seed %d: %+v and %+v, want %+v and %+v", seed, got[0], got[1], want[0], want[1])
 		}
-		if want.offsets.fault != nil || want.times.fault != nil {
+		if want != [2]*Damage{} {
 			faults++
 		}
 	}
@@ -318,16 +355,22 @@ func FuzzFolder(f *testing.F) {
 		f.Add(uint8(i), small().MapFS[name].Data)
 	}
 	f.Fuzz(func(t *testing.T, which uint8, content []byte) {
-		l, name := small(), names[int(which)%len(names)]
+		l := small()
+		name := names[int(which)%len(names)]
 		intact := bytes.Equal(content, l.MapFS[name].Data)
 		l.Set(name, content)
 		got := findings(t, l, ".")
-		if streamed := findings(t, inOrder{l}, "."); got != streamed && len(content) < 16*pageSize-headroom-pageSize || intact && got != "" {
+		streamed := findings(t, inOrder{l}, ".")
+		readInFull := len(content) < 14*pageSize // the middle of a longer index's zeros is skipped
+		if intact && got != "" {
+			t.Fatalf("intact:\n%s", got)
+		}
+		if readInFull && got != streamed {
 			t.Fatalf("at positions:\n%s\nin order:\n%s", got, streamed)
 		}
 
 		reports, err := CheckFS(t.Context(), l, name)
-		if r := &reports[len(reports)-1]; err == nil && r.Kind == Segment {
+		if r := &reports[len(reports)-1]; err == nil && r.CanSalvage() == nil {
 			var copied bytes.Buffer
 			_, err = Options{}.Salvage(t.Context(), &copied, r)
 			if got := findings(t, fstest.MapFS{name: {Data: copied.Bytes()}}, "."); got != "" && !strings.Contains(got, "gap") {

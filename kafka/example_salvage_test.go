@@ -16,7 +16,7 @@ func ExampleOptions_Salvage() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	clear(segment[125:200]) // the header of the second batch
+	clear(segment[200:300]) // within the second batch
 
 	// For a real broker, use os.DirFS("/var/lib/kafka/data").
 	broker := fstest.MapFS{"orders-0/00000000000000000000.log": {Data: segment}}

@@ -2,15 +2,12 @@ package kafka
 
 import (
 	"context"
-	"errors"
-	"io"
-	"io/fs"
 	"slices"
 	"sync"
 	"time"
 )
 
-// A checker does the jobs of one call of Walk.
+// A checker does the jobs of one call of CheckEach.
 type checker struct {
 	Options
 	ctx context.Context
@@ -18,6 +15,10 @@ type checker struct {
 	// allWorkers is held for the one large segment being read. More at once would
 	// multiply the buffers and the seeks, and gain nothing.
 	allWorkers *sync.Mutex
+}
+
+func newChecker(ctx context.Context, o Options) checker {
+	return checker{Options: o, ctx: ctx, allWorkers: new(sync.Mutex)}
 }
 
 // An attempt is one reading of a job's files.
@@ -28,62 +29,15 @@ type attempt struct {
 	read    []fileState // the files as they were when opened
 }
 
-// An openFile is a file of an fs.FS.
-type openFile struct {
-	fs.File
-	ctx  context.Context
-	at   io.ReaderAt // nil for a file that can only be read in order
-	size int64
-	fileState
+func (c checker) newAttempt(d *folder) *attempt {
+	return &attempt{checker: c, folder: d, started: time.Now()}
 }
 
-func open(ctx context.Context, fsys fs.FS, name string) (*openFile, error) {
-	file, err := fsys.Open(name)
-	if err != nil {
-		return nil, err
-	}
-	f := &openFile{File: file, ctx: ctx, fileState: fileState{path: name}}
-	if err := f.examine(); err != nil {
-		_ = file.Close() // the first error says more
-		return nil, err
-	}
-	return f, nil
-}
-
-// examine takes the file's size as it is now.
-func (f *openFile) examine() (err error) {
-	if f.info, err = f.Stat(); err != nil {
-		return err
-	}
-	f.size, f.at = f.info.Size(), nil
-	if f.size > 0 && !isStream(f.info) { // 0 may mean unknown
-		f.at, _ = f.File.(io.ReaderAt)
-	}
-	return nil
-}
-
-func isStream(info fs.FileInfo) bool {
-	return info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0
-}
-
-// source returns the file's bytes. Unless it has at, they must be read in order.
-func (f *openFile) source() *source {
-	if f.at != nil {
-		return sized(f.ctx, f.at, f.size, func(int64) {})
-	}
-	return &source{size: unknownSize, read: func(p []byte, _ int64) (int, error) { return readSome(f, p) }}
-}
-
-// check checks the file's bytes as the segment s.
-func (f *openFile) check(s segment) outcome {
-	if s.ctx, s.at, s.size = f.ctx, f.at, f.size; f.at == nil {
-		s.stream = f
-	}
-	result := s.check()
-	if errors.Is(result.err, io.ErrUnexpectedEOF) && f.at != nil {
-		result.err = ErrChanged
-	}
-	return result
+// aside returns an attempt for a look at the folder's other files, which is no progress.
+func (a *attempt) aside() *attempt {
+	c := a.checker
+	c.Progress = nil
+	return c.newAttempt(a.folder)
 }
 
 func (a *attempt) open(name string) (*openFile, error) {
@@ -94,47 +48,73 @@ func (a *attempt) open(name string) (*openFile, error) {
 	return f, err
 }
 
-// check returns the reports on a job, in the order of Walk.
+// check returns the reports on a job, in the order of CheckEach.
 func (a *attempt) check(j job) []FileReport {
 	n := parseName(j.name)
-	r := newFileReport(j.path, n.kind)
+	r := newFileReport(a.folder.prefix+j.name, n.kind)
 	switch {
+	case n.kind.HoldsBatches() && j.named:
+		return a.checkSegment(j.name)[:1]
 	case n.kind.HoldsBatches():
-		reports := a.checkSegment(j.name, n)
-		if j.named {
-			return reports[:1]
-		}
-		return reports
-	case n.kind == ProducerSnapshot:
-		f, err := a.open(j.name)
-		if err != nil {
-			return []FileReport{r.failed(err)}
-		}
-		defer f.Close()
-		r = r.judged(checkProducers(f.source()))
-	case n.kind == RecoveryPoints:
-		_, r = readRecoveryPoints(a.folder.fsys, j.path)
+		return a.checkSegment(j.name)
+	case n.redpanda:
+		r = r.failed(ErrRedpanda)
 	case n.kind == Other:
 		r = r.failed(ErrNoChecksum)
-	case !n.loaded || !a.folder.has(n.sibling(Segment)):
-		r = r.failed(ErrNoSegment)
+	case n.kind.isIndex():
+		r = a.checkNamedIndex(r, n)
 	default:
-		reports := a.checkSegment(n.sibling(Segment), parseName(n.sibling(Segment)))
-		if i := slices.IndexFunc(reports, func(r FileReport) bool { return r.Kind == n.kind }); i >= 0 {
-			return reports[i : i+1]
-		}
-		if r = r.failed(reports[0].Err); r.Err == nil {
-			r.Err = ErrDamagedSegment
-		}
+		r = a.checkSmallFile(r, j.name)
 	}
 	return []FileReport{r}
 }
 
-// checkSegment returns the report on a segment or checkpoint, and if it is intact
-// those on its indexes.
-func (a *attempt) checkSegment(name string, n fileName) []FileReport {
-	r := newFileReport(a.folder.prefix+name, n.kind)
+// checkSmallFile completes the report on a producer snapshot or a text file.
+func (a *attempt) checkSmallFile(r FileReport, name string) FileReport {
+	f, err := a.open(name)
+	if err != nil {
+		return r.failed(err)
+	}
+	defer f.Close()
+	if r.Kind.isText() {
+		text := readText(f, r.Kind)
+		return r.judged(text.entries, text.fault, text.err)
+	}
+	return r.judged(checkProducers(f.source()))
+}
+
+// checkNamedIndex completes the report on an index, which takes a check of its segment.
+func (a *attempt) checkNamedIndex(r FileReport, n fileName) FileReport {
+	if !n.loaded || !a.folder.has(n.sibling(Segment)) {
+		return r.failed(ErrNoSegment)
+	}
+	reports := a.checkSegment(n.sibling(Segment))
+	i := slices.IndexFunc(reports, func(other FileReport) bool { return other.Kind == n.kind })
+	switch {
+	case i >= 0:
+		return reports[i]
+	case reports[0].Err != nil:
+		return r.failed(reports[0].Err)
+	}
+	return r.failed(ErrDamagedSegment)
+}
+
+// checkSegment returns the report on a segment or checkpoint, and then those on its indexes.
+func (a *attempt) checkSegment(name string) []FileReport {
+	reports := a.readSegment(name)
+	if r := &reports[0]; r.origin != nil {
+		a.judgeGap(r)
+		a.judgeMetadataStart(r)
+		r.AlsoSalvage = a.folder.earlierSegmentsOf(r.LostAborts, r.origin.segment.place.base)
+	}
+	return reports
+}
+
+// readSegment is checkSegment without the rules that span a partition.
+func (a *attempt) readSegment(name string) []FileReport {
+	n := parseName(name)
 	s := segment{Options: a.Options, place: a.folder.place(n)}
+	r := newFileReport(a.folder.prefix+name, n.kind)
 	r.Closed = s.place.closed
 
 	f, err := a.open(name)
@@ -142,9 +122,7 @@ func (a *attempt) checkSegment(name string, n fileName) []FileReport {
 		return []FileReport{r.failed(err)}
 	}
 	defer f.Close()
-	if f.size < largeSize {
-		s.Workers = 1
-	} else {
+	if f.size >= largeSize {
 		a.allWorkers.Lock()
 		defer a.allWorkers.Unlock()
 	}
@@ -158,31 +136,38 @@ func (a *attempt) checkSegment(name string, n fileName) []FileReport {
 	}
 
 	result := f.check(s)
-	if end := a.settledEnd(f, &s.place, &result.report); end > 0 {
-		s.Progress = nil
+	s.Progress = nil
+	if end, wasWriting := a.endOfWrite(f, &s.place, &result); wasWriting {
 		result = a.checkAgain(name, s, end)
 	}
-	if floor := a.overlap(n, &result.report); floor >= 0 {
-		s.Progress, s.place.floor = nil, floor
+	if floor, overlaps := a.overlap(n, &result.report); overlaps {
+		s.place.floor = floor
 		result = a.checkAgain(name, s, unknownSize)
 	}
-	r.Report, r.Err, r.Gap = result.report, result.err, result.gap
-	if r.Err == nil && n.kind == Segment {
-		r.origin = &origin{a.folder.fsys, f.fileState, s.place}
-	}
-	if !r.OK() {
-		return []FileReport{r}
+	if result.err != nil {
+		return []FileReport{r.failed(result.err)}
 	}
 
-	reports := append(make([]FileReport, 0, 1+len(indexes)), r)
+	r.Report = result.report
+	r.Gap = result.gap
+	r.LostAborts = result.lostAborts
+	if n.kind == Segment {
+		r.origin = &origin{folder: a.folder, fileState: f.fileState, segment: segment{place: s.place, aborts: s.aborts}}
+	}
+	if r.OK() {
+		return appendIndexReports([]FileReport{r}, indexes, &result.indexes)
+	}
+
+	// The indexes of a damaged segment must be rebuilt anyway. But they are evidence.
+	reports := []FileReport{r}
+	if r.origin != nil {
+		r.origin.segment.indexes.offsets = s.indexes.offsets
+	}
 	for _, x := range indexes {
-		switch x.kind {
-		case OffsetIndex:
-			x.index = result.indexes.offsets
-		case TimeIndex:
-			x.index = result.indexes.times
+		if report := x.report(); x.kind == TransactionIndex && !report.OK() {
+			r.origin.abortsUnknown = true
+			reports = append(reports, report)
 		}
-		reports = append(reports, newFileReport(x.path, x.kind).judged(int64(x.len()), x.fault, x.err))
 	}
 	return reports
 }
@@ -190,60 +175,93 @@ func (a *attempt) checkSegment(name string, n fileName) []FileReport {
 // An indexFile is an index, or the error from reading it.
 type indexFile struct {
 	path string
-	kind Kind
 	index
 	err error
 }
 
-// readIndexes returns the indexes of a segment of size bytes, and gives s those that
-// are held to its batches.
-func (a *attempt) readIndexes(n fileName, s *segment, size int64) (indexes []indexFile) {
-	for kind := OffsetIndex; n.kind == Segment && n.loaded && kind <= TransactionIndex; kind++ {
+func (x *indexFile) report() FileReport {
+	entries, fault := x.verdict()
+	return newFileReport(x.path, x.kind).judged(entries, fault, x.err)
+}
+
+// appendIndexReports appends those on the indexes of an intact segment, which checked
+// has held to its batches.
+func appendIndexReports(reports []FileReport, indexes []indexFile, checked *indexCheck) []FileReport {
+	reports = slices.Grow(reports, len(indexes))
+	for _, x := range indexes {
+		switch x.kind {
+		case OffsetIndex:
+			x.index = checked.offsets
+		case TimeIndex:
+			x.index = checked.times
+		}
+		reports = append(reports, x.report())
+	}
+	return reports
+}
+
+// readIndexes returns the indexes of a segment of size bytes, and gives them to s.
+func (a *attempt) readIndexes(n fileName, s *segment, size int64) []indexFile {
+	if n.kind != Segment || !n.loaded {
+		return nil
+	}
+	var indexes []indexFile
+	for _, kind := range [...]Kind{OffsetIndex, TimeIndex, TransactionIndex} {
 		name := n.sibling(kind)
 		if !a.folder.has(name) {
 			continue
 		}
-		x := indexFile{path: a.folder.prefix + name, kind: kind}
-		var f *openFile
-		if f, x.err = a.open(name); x.err == nil {
-			x.index, x.err = readIndex(f, kind, &s.place, size/pageSize+2) // by default, an entry for each 4 KiB
-			_ = f.Close()                                                  // it was only read
-		}
-		switch indexes = append(indexes, x); kind {
+		x := a.readIndexFile(name, kind, &s.place, size)
+		indexes = append(indexes, x)
+		switch kind {
 		case OffsetIndex:
 			s.indexes.offsets = x.index
 		case TimeIndex:
-			if s.indexes.times = x.index; x.pending() { // its entries have a batch's last offset
-				s.place.logEnds = append(s.place.logEnds, x.timeOffset(x.len()-1)+1)
+			s.indexes.times = x.index
+			if s.place.active() && x.pending() { // its entries have a batch's last offset
+				s.place.addLogEnd(x.timeOffset(x.len()-1) + 1)
 			}
+		default:
+			s.aborts = x.aborts()
 		}
 	}
 	return indexes
+}
+
+func (a *attempt) readIndexFile(name string, kind Kind, at *place, segmentSize int64) indexFile {
+	x := indexFile{path: a.folder.prefix + name, index: newIndex(kind, at)}
+	f, err := a.open(name)
+	if err != nil {
+		x.err = err
+		return x
+	}
+	defer f.Close()
+	x.err = x.read(f, at, segmentSize)
+	return x
 }
 
 // checkAgain opens the named file afresh, and checks it up to the position end at most.
 func (a *attempt) checkAgain(name string, s segment, end int64) outcome {
 	f, err := a.open(name)
 	if err != nil {
-		return outcome{report: noVerdict(), err: err}
+		return failure(err)
 	}
 	defer f.Close()
 	f.size = min(f.size, end)
 	return f.check(s)
 }
 
-// overlap returns the last offset of the segment before this one, if this one's
-// first batch starts at or below it, and otherwise -1. Only a batch's last offset
-// is bound by the name, as a follower's log may start within a batch.
-func (a *attempt) overlap(n fileName, r *Report) int64 {
+// overlap returns the last offset of the segment before this one, and whether this one's
+// first batch starts at or below it. That a batch starts below the name proves
+// nothing, as a follower's log may start within a batch.
+func (a *attempt) overlap(n fileName, r *Report) (previousLast int64, overlaps bool) {
+	startsBelowName := r.FirstOffset >= 0 && r.FirstOffset < n.offset
 	previous := a.folder.after(n.offset-1) - 1
-	if r.FirstOffset < 0 || r.FirstOffset >= n.offset || n.swap || previous < 0 {
-		return -1
+	if !startsBelowName || n.swap || previous < 0 {
+		return 0, false
 	}
 	name := segmentName(a.folder.segments[previous])
-	before := a.checkAgain(name, segment{Options: Options{Workers: 1}, place: a.folder.place(parseName(name))}, unknownSize)
-	if before.report.LastOffset < r.FirstOffset {
-		return -1
-	}
-	return before.report.LastOffset
+	s := segment{Options: Options{Workers: 1}, place: a.folder.place(parseName(name))}
+	previousLast = a.checkAgain(name, s, unknownSize).report.LastOffset
+	return previousLast, previousLast >= r.FirstOffset
 }

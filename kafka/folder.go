@@ -1,12 +1,13 @@
 package kafka
 
 import (
-	"errors"
+	"context"
 	"fmt"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // A folder is what one listing says about a partition.
@@ -15,18 +16,34 @@ type folder struct {
 	name   string // as given
 	prefix string // of its files' paths
 
-	files         []string // those that a broker loads, sorted
-	segments      []int64  // the offsets of N.log, rising
-	snapshots     []int64  // those of N.snapshot
-	recoveryPoint int64
+	partition    string     // the folder's own name, such as orders-0
+	parentPrefix string     // of the paths of the files beside it
+	parent       *logFolder // nil until it has been read, or if this is no partition
+
+	files      []string // those that a broker loads, sorted
+	segments   []int64  // the offsets of N.log, rising
+	snapshots  []int64  // those of N.snapshot
+	checkpoint int64    // the greatest of N-EPOCH.checkpoint, or 0
+
+	transactionIndexes []string // the names of N.txnindex, sorted
+
+	// Whether a segment has a gap inside is found out once, and only if it matters.
+	findGapInside sync.Once
+	hasGapInside  bool
 }
 
-// list reads a folder. With an error it returns all that it could get.
-func list(fsys fs.FS, name string) (*folder, []fs.DirEntry, error) {
-	d := &folder{fsys: fsys, name: name, prefix: strings.TrimSuffix(name, "/") + "/"}
-	if name == "." {
-		d.prefix = ""
+// list reads the named folder, whose files have paths with the given prefix. With an
+// error it returns all that it could get.
+func list(fsys fs.FS, name, prefix string) (*folder, []fs.DirEntry, error) {
+	d := &folder{fsys: fsys, name: name, prefix: prefix}
+	d.parentPrefix, d.partition = path.Split(strings.TrimRight(name, "/"))
+	if d.partition == "." || d.partition == ".." {
+		if info, err := fs.Stat(fsys, name); err == nil {
+			d.parentPrefix = prefix + "../"
+			d.partition = info.Name()
+		}
 	}
+
 	entries, err := fs.ReadDir(fsys, name)
 	for _, entry := range entries {
 		n := parseName(entry.Name())
@@ -35,10 +52,16 @@ func list(fsys fs.FS, name string) (*folder, []fs.DirEntry, error) {
 		}
 		d.files = append(d.files, entry.Name())
 		switch {
-		case n.kind == Segment && !n.swap:
+		case n.swap:
+		case n.kind == Segment:
 			d.segments = append(d.segments, n.offset)
 		case n.kind == ProducerSnapshot:
 			d.snapshots = append(d.snapshots, n.offset)
+		case n.kind == TransactionIndex:
+			d.transactionIndexes = append(d.transactionIndexes, entry.Name())
+		case n.kind == Checkpoint:
+			offset, _, _ := strings.Cut(n.stem, "-")
+			d.checkpoint = max(d.checkpoint, parseOffset(offset))
 		}
 	}
 	return d, entries, err
@@ -47,17 +70,6 @@ func list(fsys fs.FS, name string) (*folder, []fs.DirEntry, error) {
 func (d *folder) has(name string) bool {
 	_, found := slices.BinarySearch(d.files, name)
 	return found
-}
-
-// partition returns the folder's own name, and the path of the recovery points beside it.
-func (d *folder) partition() (name, points string) {
-	parent, name := path.Split(strings.TrimRight(d.name, "/"))
-	if name == "." || name == ".." {
-		if info, err := fs.Stat(d.fsys, d.name); err == nil {
-			parent, name = d.prefix+"../", info.Name()
-		}
-	}
-	return name, parent + recoveryPointsName
 }
 
 // after returns the index of the first segment whose name is above offset.
@@ -71,132 +83,47 @@ func (d *folder) after(offset int64) int {
 
 func segmentName(offset int64) string { return fmt.Sprintf("%020d%s", offset, extensions[Segment]) }
 
-// A job is a file to check: with its indexes, if it is a segment.
-type job struct {
-	folder *folder
-	name   string // within the folder
-	path   string
-	named  bool // by the caller, who wants a report on this very file and no other
-
-	verdict *FileReport // set instead of the others, where finding the file has settled it
+// isPartition reports whether the folder is named TOPIC-NUMBER. One that is being moved
+// or deleted has a suffix, and the broker's lists do not speak of it.
+func (d *folder) isPartition() bool {
+	dash := strings.LastIndexByte(d.partition, '-')
+	number := d.partition[dash+1:]
+	return dash > 0 && number != "" && !strings.ContainsFunc(number, isNotDigit)
 }
 
-// A finder turns the caller's names into jobs. Its methods report whether to go on.
-type finder struct {
-	fsys  fs.FS
-	yield func(job) bool
-
-	points  map[string]recoveryPoints // by the path of their file
-	recent  *folder                   // of the last file that was named
-	current string                    // the caller's name that is being searched
-	found   bool                      // it holds a segment or a checkpoint
+// recoveryPoint returns the offset up to which the broker has synced the partition, or 0.
+func (d *folder) recoveryPoint() int64 {
+	if d.parent == nil {
+		return 0
+	}
+	return d.parent.recoveryPoints[d.partition]
 }
 
-func (f *finder) settled(r FileReport) bool { return f.yield(job{verdict: &r}) }
-
-// named yields the jobs for one of the caller's names.
-func (f *finder) named(name string) bool {
-	info, err := fs.Stat(f.fsys, name)
-	if err != nil {
-		kind, _ := KindOf(name)
-		return f.settled(newFileReport(name, kind).failed(err))
-	}
-	if info.IsDir() {
-		f.current, f.found = name, false
-		return f.descend(name, false) && (f.found || f.settled(newFileReport(name, Other).failed(ErrNoFiles)))
-	}
-
-	prefix, base := path.Split(name)
-	d := &folder{fsys: f.fsys, prefix: prefix}
-	if parseName(base).offset >= 0 {
-		if f.recent == nil || f.recent.prefix != prefix {
-			dir := strings.TrimSuffix(prefix, "/")
-			if dir == "" {
-				dir = path.Dir(name)
-			}
-			if f.recent, _, err = list(f.fsys, dir); err != nil && !f.settled(newFileReport(dir, Other).failed(err)) {
-				return false
-			}
-			if f.recent.prefix = prefix; !f.addRecoveryPoint(f.recent, true) {
-				return false
-			}
-		}
-		d = f.recent
-	}
-	return f.yield(job{folder: d, name: base, path: name, named: true})
+// A logFolder is what the broker's lists say about the partitions beside them. A list
+// that is missing or damaged is nil.
+type logFolder struct {
+	recoveryPoints partitionOffsets
+	cleanerOffsets func() partitionOffsets // read when first needed
 }
 
-// descend yields the jobs under a folder, depth first and in the order of their names.
-// A folder behind a link is a partition on another disk. Its own folders are not
-// entered, so no loop is possible.
-func (f *finder) descend(name string, linked bool) bool {
-	d, entries, err := list(f.fsys, name)
-	switch r := newFileReport(name, Other); {
-	case errors.Is(err, fs.ErrNotExist):
-		return f.settled(r.skipped(ErrVanished))
-	case err != nil && !f.settled(r.failed(err)):
-		return false
-	case linked && !slices.ContainsFunc(d.files, holdsBatches):
-		return err != nil || f.settled(r.skipped(ErrFolderLink))
-	case !f.addRecoveryPoint(d, name == f.current):
-		return false
-	case err == nil && len(d.segments) == 0 && d.recoveryPoint > 0:
-		if !f.settled(r.failed(fmt.Errorf("%w of %d: no segment is left", ErrRecoveryPoint, d.recoveryPoint))) {
-			return false
-		}
-	}
-	for _, entry := range entries {
-		if !f.visit(d, entry, linked) {
-			return false
-		}
-	}
-	return true
-}
-
-func holdsBatches(name string) bool { return parseName(name).kind.HoldsBatches() }
-
-func (f *finder) visit(d *folder, entry fs.DirEntry, linked bool) bool {
-	name, mode, n := d.prefix+entry.Name(), entry.Type(), parseName(entry.Name())
-	link := mode&(fs.ModeSymlink|fs.ModeIrregular) != 0 // the latter is a reparse point on Windows
-	if link {
-		target, err := fs.Stat(f.fsys, name)
+// readParent reads the lists beside d, and returns the report on the recovery points too.
+func (d *folder) readParent(ctx context.Context) (*logFolder, FileReport) {
+	fsys := d.fsys
+	prefix := d.parentPrefix
+	read := func(name string, kind Kind) textFile {
+		f, err := open(ctx, fsys, prefix+name)
 		if err != nil {
-			return f.settled(newFileReport(name, n.kind).failed(err))
+			return textFile{err: err}
 		}
-		mode = target.Mode() &^ fs.ModeIrregular
+		defer f.Close()
+		return readText(f, kind)
 	}
-	switch {
-	case mode.IsDir():
-		return linked || f.descend(name, link)
-	case !n.loaded || !mode.IsRegular():
-		return true
-	case !n.kind.isIndex():
-		f.found = f.found || n.kind.HoldsBatches()
-		return f.yield(job{folder: d, name: entry.Name(), path: name})
-	case !d.has(n.sibling(Segment)):
-		return f.settled(newFileReport(name, n.kind).skipped(ErrNoSegment))
-	}
-	return true // the index is checked with its segment
-}
 
-// addRecoveryPoint looks up the recovery point of d. If the file that holds it is
-// outside the caller's folder, any fault in it is reported here.
-func (f *finder) addRecoveryPoint(d *folder, outside bool) bool {
-	partition, name := d.partition()
-	if !strings.Contains(partition, "-") {
-		return true
+	points := read(recoveryPointsName, RecoveryPoints)
+	parent := &logFolder{
+		recoveryPoints: points.offsets,
+		cleanerOffsets: sync.OnceValue(func() partitionOffsets { return read(cleanerOffsetsName, CleanerOffsets).offsets }),
 	}
-	points, seen := f.points[name]
-	if !seen {
-		var r FileReport
-		points, r = readRecoveryPoints(f.fsys, name)
-		f.points[name] = points
-		// An fs.FS need not reach above its root.
-		absent := errors.Is(r.Err, fs.ErrNotExist) || errors.Is(r.Err, fs.ErrInvalid)
-		if outside && !absent && !r.OK() && !f.settled(r) {
-			return false
-		}
-	}
-	d.recoveryPoint = points[partition]
-	return true
+	r := newFileReport(prefix+recoveryPointsName, RecoveryPoints)
+	return parent, r.judged(points.entries, points.fault, points.err)
 }

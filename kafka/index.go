@@ -3,7 +3,6 @@ package kafka
 import (
 	"encoding/binary"
 	"fmt"
-	"math"
 	"sort"
 )
 
@@ -13,204 +12,244 @@ import (
 //	.timeindex  timestamp (8), offset less the segment's name (4)
 //	.txnindex   version (2), producer (8), first, last and last stable offset (8 each)
 //
-// The first two are preallocated with zeros while their segment is active.
-var entrySize = map[Kind]int{OffsetIndex: 8, TimeIndex: 12, TransactionIndex: 34}
+// The first two are untrimmed while their segment is active: they end in preallocated
+// zeros. When a broker truncates its log, as after a change of leader, it only lowers
+// a count in memory. The dropped entries stay in the file, and new ones overwrite them
+// from the front. So in an untrimmed index, entries that stop fitting prove nothing.
+const (
+	offsetEntrySize      = 8
+	timeEntrySize        = 12
+	transactionEntrySize = 34
+)
 
-// An index is the entries of an index file, as far as they are in order.
+// An index is the entries of an index file, up to the first that is out of order.
 type index struct {
-	size    int // of an entry
-	base    int64
-	entries []byte
-	next    int // the first entry that has not been held to a batch
-	fault   *Damage
+	kind      Kind
+	entrySize int
+	base      int64
+	entries   []byte
+	untrimmed bool
+
+	next int // the first entry that has not been held to a batch
+
+	malformed *Damage // no broker leaves such a file
+	mismatch  *Damage // an entry does not fit the others, or the segment
+}
+
+func newIndex(kind Kind, at *place) index {
+	x := index{kind: kind, base: max(at.base, 0)}
+	switch kind {
+	case OffsetIndex:
+		x.entrySize = offsetEntrySize
+	case TimeIndex:
+		x.entrySize = timeEntrySize
+	default:
+		x.entrySize = transactionEntrySize
+	}
+	return x
 }
 
 func (x *index) len() int {
 	if len(x.entries) == 0 {
 		return 0
 	}
-	return len(x.entries) / x.size
+	return len(x.entries) / x.entrySize
 }
 
-// fail records the index's first fault, in entry i.
-func (x *index) fail(i int, format string, args ...any) {
-	if x.fault == nil {
-		d := faultAt(int64(i)*int64(x.size), fmt.Errorf("%w: %s", ErrEntry, fmt.Sprintf(format, args...)))
-		x.fault = &d
+// These read entry i of an .index.
+func (x *index) offset(i int) int64   { return x.base + int32At(x.entries, offsetEntrySize*i) }
+func (x *index) position(i int) int64 { return int32At(x.entries, offsetEntrySize*i+4) }
+
+// These read entry i of a .timeindex.
+func (x *index) timestamp(i int) int64  { return int64At(x.entries, timeEntrySize*i) }
+func (x *index) timeOffset(i int) int64 { return x.base + int32At(x.entries, timeEntrySize*i+8) }
+
+// These read entry i of a .txnindex.
+func (x *index) version(i int) uint16 {
+	return binary.BigEndian.Uint16(x.entries[transactionEntrySize*i:])
+}
+
+func (x *index) abort(i int) AbortedTransaction {
+	entry := x.entries[transactionEntrySize*i:]
+	return AbortedTransaction{Producer: int64At(entry, 2), FirstOffset: int64At(entry, 10), LastOffset: int64At(entry, 18)}
+}
+
+func (x *index) lastStableOffset(i int) int64 { return int64At(x.entries, transactionEntrySize*i+26) }
+
+// aborts returns the entries of a .txnindex.
+func (x *index) aborts() []AbortedTransaction {
+	aborts := make([]AbortedTransaction, x.len())
+	for i := range aborts {
+		aborts[i] = x.abort(i)
 	}
+	return aborts
 }
 
-// pending reports whether there is a next entry to check.
-func (x *index) pending() bool { return x.fault == nil && x.next*x.size < len(x.entries) }
+// offsetWithin returns the offset of an .index's first entry between two positions, and
+// whether it has one there.
+func (x *index) offsetWithin(start, end int64) (offset int64, listed bool) {
+	i := sort.Search(x.len(), func(i int) bool { return x.position(i) >= start })
+	if i == x.len() || x.position(i) >= end {
+		return 0, false
+	}
+	return x.offset(i), true
+}
 
-// position and offset read an entry of an .index, and timestamp and timeOffset one of a .timeindex.
-func (x *index) offset(i int) int64     { return x.base + int32At(x.entries, 8*i) }
-func (x *index) position(i int) int64   { return int32At(x.entries, 8*i+4) }
-func (x *index) timestamp(i int) int64  { return int64At(x.entries, 12*i) }
-func (x *index) timeOffset(i int) int64 { return x.base + int32At(x.entries, 12*i+8) }
+// verdict returns the number of entries that are right, and the index's fault, if any.
+func (x *index) verdict() (entries int64, fault *Damage) {
+	switch {
+	case x.malformed != nil:
+		return 0, x.malformed
+	case x.mismatch == nil:
+		return int64(x.len()), nil
+	case x.untrimmed:
+		return x.mismatch.Position / int64(x.entrySize), nil
+	}
+	return 0, x.mismatch
+}
 
-// readIndex reads the index of a segment in the given place, and checks what can
-// be without the segment. It reserves room for expected entries. The error is the file's.
-func readIndex(f *openFile, kind Kind, at *place, expected int64) (index, error) {
-	x := index{size: entrySize[kind], base: max(at.base, 0)}
-	x.entries = make([]byte, 0, min(f.size, expected*int64(x.size)))
+// badEntry returns a fault in entry i.
+func (x *index) badEntry(i int, format string, args ...any) *Damage {
+	d := faultAt(int64(i)*int64(x.entrySize), fmt.Errorf("%w: %s", ErrEntry, fmt.Sprintf(format, args...)))
+	return &d
+}
+
+// read reads the index of a segment of segmentSize bytes, and checks what can be without
+// the segment. The error is the file's.
+func (x *index) read(f *openFile, at *place, segmentSize int64) error {
+	expected := segmentSize/pageSize + 2 // by default, there is an entry for each 4 KiB
+	x.entries = make([]byte, 0, min(f.size, expected*int64(x.entrySize)))
 	w := newWindow(f.source(), 16*pageSize)
 	defer w.release()
 
-	// A first entry of zeros is a real one if a second follows, or if a closed index has no more.
-	var position int64
-	if p := w.from(0, 2*x.size); len(p) == x.size && at.closed || len(p) >= 2*x.size && !x.isZero(p[x.size:]) {
-		x.entries, position = append(x.entries, p[:x.size]...), int64(x.size)
-		x.checkOrder(kind, 0, at)
+	x.readEntries(&w, at.closed)
+	end := int64(len(x.entries))
+	switch rest := w.from(end, x.entrySize); {
+	case len(rest) == 0:
+	case len(rest) < x.entrySize:
+		x.malformed = x.badEntry(x.len(), "the file ends within it")
+	case !onlyZerosFrom(f, &w, end):
+		x.malformed = x.badEntry(x.len(), "it is all zeros, but more entries follow")
+	case at.closed || x.kind == TransactionIndex:
+		x.malformed = x.badEntry(x.len(), "it is all zeros, as only the active segment's preallocated space may be")
+	default:
+		x.untrimmed = true
 	}
-	for x.fault == nil {
-		p, n := w.from(position, x.size), 0
-		if len(p) < x.size {
-			if len(p) > 0 {
-				x.fail(x.len(), "the file ends within it")
-			}
-			break
-		}
-		for n+x.size <= len(p) && !x.isZero(p[n:]) {
-			n += x.size
+	x.checkOrder(at)
+	return w.err
+}
+
+// readEntries reads the whole entries, up to the first that is all zeros.
+func (x *index) readEntries(w *window, closed bool) {
+	size := x.entrySize
+
+	// A first entry of zeros is a real one if a second follows, or if a closed index has no more.
+	p := w.from(0, 2*size)
+	isOnlyEntry := closed && len(p) == size
+	hasSecond := len(p) >= 2*size && !x.isZero(p[size:])
+	if isOnlyEntry || hasSecond {
+		x.entries = append(x.entries, p[:size]...)
+	}
+
+	for {
+		p := w.from(int64(len(x.entries)), size)
+		n := 0
+		for n+size <= len(p) && !x.isZero(p[n:]) {
+			n += size
 		}
 		if n == 0 {
-			x.checkZeros(f, &w, position, at.closed || kind == TransactionIndex)
-			break
+			return
 		}
-		checked := x.len()
-		x.entries, position = append(x.entries, p[:n]...), position+int64(n)
-		x.checkOrder(kind, checked, at)
+		x.entries = append(x.entries, p[:n]...)
 	}
-	return x, w.err
 }
 
 // isZero reports whether p starts with an entry of zeros.
-func (x *index) isZero(p []byte) bool { return int64At(p, 0) == 0 && countZeros(p[:x.size]) == x.size }
+func (x *index) isZero(p []byte) bool {
+	return int64At(p, 0) == 0 && countZeros(p[:x.entrySize]) == x.entrySize
+}
 
-// checkZeros checks the zeros after the entries. Kafka never reads preallocated
-// space, and that is 10 MiB, so only its start and its end are looked at.
-func (x *index) checkZeros(f *openFile, w *window, position int64, trimmed bool) {
+// onlyZerosFrom reports whether the rest of an index is zeros. Kafka never reads
+// preallocated space, and that is 10 MiB, so only its start and its end are looked at.
+func onlyZerosFrom(f *openFile, w *window, position int64) bool {
 	if start := w.held(position); f.at != nil && countZeros(start) == len(start) {
 		position = max(position, f.size-pageSize)
 	}
 	_, more := w.skipZeros(position)
-	switch {
-	case more:
-		x.fail(x.len(), "it is all zeros, but more entries follow")
-	case trimmed:
-		x.fail(x.len(), "it is all zeros, as only the active segment's preallocated space may be")
+	return !more
+}
+
+// checkOrder cuts the entries at the first that does not rise.
+func (x *index) checkOrder(at *place) {
+	var i int
+	switch x.kind {
+	case OffsetIndex:
+		i = x.checkOffsetOrder()
+	case TimeIndex:
+		i = x.checkTimeOrder()
+	default:
+		i = x.checkTransactionOrder(at)
+	}
+	x.entries = x.entries[:i*x.entrySize]
+}
+
+// outOfOrder records such an entry. One with a negative number cannot be a stale one.
+func (x *index) outOfOrder(d *Damage, negative bool) {
+	if negative {
+		x.malformed = d
+	} else {
+		x.mismatch = d
 	}
 }
 
-// checkOrder checks that the entries from i on rise.
-func (x *index) checkOrder(kind Kind, i int, at *place) {
-	for end := x.len(); i < end && x.fault == nil; i++ {
-		switch kind {
-		case OffsetIndex:
-			if x.offset(i) < x.base || x.position(i) < 0 || i > 0 && (x.offset(i) <= x.offset(i-1) || x.position(i) <= x.position(i-1)) {
-				x.fail(i, "offset %d at byte %d of the segment is out of order", x.offset(i), x.position(i))
-			}
-		case TimeIndex:
-			if x.timeOffset(i) < x.base || x.timestamp(i) < 0 || i > 0 && (x.timestamp(i) <= x.timestamp(i-1) || x.timeOffset(i) < x.timeOffset(i-1)) {
-				x.fail(i, "timestamp %d at offset %d is out of order", x.timestamp(i), x.timeOffset(i))
-			}
-		default:
-			const firstAt, lastAt = 10, 18
-			entry := x.entries[i*x.size:]
-			first, last := int64At(entry, firstAt), int64At(entry, lastAt)
-			if version := binary.BigEndian.Uint16(entry); version != 0 {
-				x.fail(i, "it has the unknown version %d", version)
-			} else if first > last || last < x.base || last > at.ceiling || i > 0 && last <= int64At(x.entries, (i-1)*x.size+lastAt) {
-				x.fail(i, "the transaction of offsets %d to %d is out of order", first, last)
-			}
+// checkOffsetOrder returns how many entries are in order, as do the next two.
+func (x *index) checkOffsetOrder() int {
+	previousOffset := x.base - 1
+	previousPosition := int64(-1)
+	for i := range x.len() {
+		offset := x.offset(i)
+		position := x.position(i)
+		if offset <= previousOffset || position <= previousPosition {
+			d := x.badEntry(i, "offset %d at byte %d of the segment is out of order", offset, position)
+			x.outOfOrder(d, offset < x.base || position < 0)
+			return i
 		}
+		previousOffset = offset
+		previousPosition = position
 	}
+	return x.len()
 }
 
-// An indexCheck holds a segment's .index and .timeindex to its batches as they go by.
-// A copy goes on by itself, and the zero value has no entries.
-type indexCheck struct {
-	offsets, times index
-
-	// A batch need not be visited if it starts before the one and ends below the other.
-	nextPosition, nextOffset int64
-}
-
-// seek goes to the first entries after a batch with this end and last offset.
-func (c *indexCheck) seek(end, lastOffset int64) {
-	o, t := &c.offsets, &c.times
-	o.next = sort.Search(o.len(), func(i int) bool { return o.position(i) >= end })
-	t.next = sort.Search(t.len(), func(i int) bool { return t.timeOffset(i) > lastOffset })
-	c.lookAhead()
-}
-
-func (c *indexCheck) lookAhead() {
-	c.nextPosition, c.nextOffset = math.MaxInt64, math.MaxInt64
-	if o := &c.offsets; o.pending() {
-		c.nextPosition = o.position(o.next)
-	}
-	if t := &c.times; t.pending() {
-		c.nextOffset = t.timeOffset(t.next)
-	}
-}
-
-// visit checks the entries up to the end of a batch. The batch before it has the
-// last offset before.
-//
-// Which offset an .index entry has depends on Kafka's version: the first or the last
-// of one append, which may hold several batches. A look-up is right as long as no
-// batch before the entry's position reaches its offset.
-func (c *indexCheck) visit(h *header, before int64) {
-	if c.nextPosition >= h.end() && c.nextOffset > h.LastOffset {
-		return
-	}
-	for o := &c.offsets; o.pending() && o.position(o.next) < h.end(); o.next++ {
-		switch i := o.next; {
-		case i > 0 && o.position(i) == h.Position && o.offset(i-1) > before:
-			o.fail(i-1, "offset %d lies past the next entry's position", o.offset(i-1))
-		case o.position(i) != h.Position:
-			o.failInsideBatch()
-		case o.offset(i) <= before:
-			o.fail(i, "offset %d points past its batch, to byte %d of the segment", o.offset(i), h.Position)
+func (x *index) checkTimeOrder() int {
+	previousOffset := x.base
+	previousTimestamp := int64(-1)
+	for i := range x.len() {
+		offset := x.timeOffset(i)
+		timestamp := x.timestamp(i)
+		if offset < previousOffset || timestamp <= previousTimestamp {
+			d := x.badEntry(i, "timestamp %d at offset %d is out of order", timestamp, offset)
+			x.outOfOrder(d, offset < x.base || timestamp < 0)
+			return i
 		}
+		previousOffset = offset
+		previousTimestamp = timestamp
 	}
-	for t := &c.times; t.pending() && t.timeOffset(t.next) <= h.LastOffset; t.next++ {
-		if i := t.next; h.timestamp >= 0 && t.timestamp(i) != h.timestamp {
-			t.fail(i, "offset %d has the timestamp %d, but its batch has %d", t.timeOffset(i), t.timestamp(i), h.timestamp)
+	return x.len()
+}
+
+func (x *index) checkTransactionOrder(at *place) int {
+	previousMarker := x.base - 1
+	for i := range x.len() {
+		if x.version(i) != 0 {
+			x.malformed = x.badEntry(i, "it has the unknown version %d", x.version(i))
+			return i
 		}
+		t := x.abort(i)
+		if t.FirstOffset > t.LastOffset || t.LastOffset <= previousMarker || t.LastOffset > at.ceiling {
+			x.malformed = x.badEntry(i, "the transaction of offsets %d to %d is out of order", t.FirstOffset, t.LastOffset)
+			return i
+		}
+		previousMarker = t.LastOffset
 	}
-	c.lookAhead()
-}
-
-func (x *index) failInsideBatch() {
-	x.fail(x.next, "offset %d points into a batch, at byte %d of the segment", x.offset(x.next), x.position(x.next))
-}
-
-// leapTo takes over from a check that started where c stands.
-func (c *indexCheck) leapTo(later *indexCheck) {
-	if c.offsets.fault == nil {
-		c.offsets = later.offsets
-	}
-	if c.times.fault == nil {
-		c.times = later.times
-	}
-	c.lookAhead()
-}
-
-// finish fails the entries that are left at the segment's end. They may be right, and
-// the only sign that the segment was cut between two batches.
-func (c *indexCheck) finish(end, lastOffset int64) {
-	const doubt = " (if the index is right, the segment has lost its last records)"
-	switch o := &c.offsets; {
-	case o.pending() && o.position(o.next) < end:
-		o.failInsideBatch()
-	case o.pending():
-		o.fail(o.next, "offset %d points past the segment's end, to byte %d"+doubt, o.offset(o.next), o.position(o.next))
-	case o.len() > 0 && o.offset(o.len()-1) > lastOffset:
-		o.fail(o.len()-1, "offset %d is past the segment's end"+doubt, o.offset(o.len()-1))
-	}
-	if t := &c.times; t.pending() {
-		t.fail(t.next, "offset %d is past the segment's end"+doubt, t.timeOffset(t.next))
-	}
+	return x.len()
 }

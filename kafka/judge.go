@@ -1,299 +1,365 @@
 package kafka
 
 import (
-	"errors"
+	"bytes"
+	"cmp"
+	"encoding/binary"
 	"math"
 	"slices"
 )
 
-// No CRC covers an offset, so a batch with a right CRC may still be wrong: a bit of
-// its offset has flipped, or it is in a page that was written to the wrong place.
-// It shows when offsets fall, but that does not say which side is wrong. So the
-// judge waits for more pieces, and keeps the rising sequence that has most batches.
+// No CRC covers an offset or a position. So a batch with a right CRC may still be wrong:
+// a bit of its offset has flipped, its page was written to the wrong place, or it is
+// the value of a record. A chain is kept unless one of these rules drops it:
 //
-// Between equals it looks at drift: a piece's first offset, less the number of
-// offsets that all pieces before it take up. Where compaction has removed nothing,
-// all true pieces have the same drift, whatever wrong ones lie between them.
+//  1. The segment cannot hold its offsets, or it repeats the end of the chain before it (addBatch).
+//  2. It lies within a record of a damaged batch (dropValues).
+//  3. It is one batch beside damage, and nothing bears out its offset (dropDoubtful).
+//  4. It is the segment's last batch, and its offset was raised (dropRaisedEnd).
+//  5. Its offsets contradict those of other chains, which the index bears out or which have
+//     more batches (dropContradictions).
+//  6. Its final batch may have its offset from one write and its records from another.
+//     This drops that batch alone (findSplices).
 
-// mostPending is how many pieces wait for their verdict.
-const mostPending = 32
+// mostExtents bounds the judge's memory. When it holds so many, it settles the first half.
+const mostExtents = 1 << 14
 
-// A judge decides which pieces of a segment are good, and writes the report.
+// A judge gives each extent of a segment its verdict, and enters it in the ledger.
 type judge struct {
-	place     place
-	allDamage bool
-	keep      func(*piece) error
-	err       error // of keep
+	place  *place
+	index  index // the segment's .index
+	ledger *ledger
 
-	pending []candidate
-	taken   int64   // the offsets that all pieces so far take up
-	latest  piece   // the last one added
-	cause   *Damage // the first fault since then
+	// extents are adjacent. Those from unsettled on await their verdicts. One before
+	// that stays, as the neighbour of the next.
+	extents   []extent
+	unsettled int
 
-	kept    candidate // the last piece that was kept
-	stretch *Damage   // the one that has been open since then
-
-	report Report
-	gap    Range
+	earlier extent // the chain before the one that is growing
 }
 
-// A candidate is a piece that waits for its verdict.
-type candidate struct {
-	piece
-	drift   int64
-	cause   *Damage // the first fault between the piece before and this one
-	inValue bool    // it is a record's value, and no batch of the segment
-}
-
-// within reports whether the segment's name and the next allow an offset.
-func (j *judge) within(offset int64) bool {
-	return max(j.place.base, 0) <= offset && offset <= j.place.ceiling
-}
-
-// fits reports whether p may follow the pieces that have been kept.
-func (j *judge) fits(p *candidate) bool {
-	return !p.inValue && j.place.floor < p.first && p.first <= p.last && j.within(p.last)
-}
-
-// expected returns the offset that would follow the latest piece without a gap.
-func (j *judge) expected() int64 {
-	if j.latest.batches == 0 {
-		return max(j.place.base, 0)
+// addBatch takes the next batch, whose CRC is right.
+func (j *judge) addBatch(h *header) {
+	verdict := kept
+	if !j.place.fits(h.Offset, h.LastOffset) {
+		verdict = misfit
 	}
-	return j.latest.last + 1
+
+	chain := j.latest()
+	continuesChain := chain != nil && chain.verdict == verdict && h.Offset == chain.last+1
+	if continuesChain {
+		chain.append(h)
+	} else {
+		chain = j.add(chainOf(h))
+		chain.verdict = verdict
+	}
+
+	// The same offset with the same CRC is the same batch. So if a chain starts within
+	// the one before and reaches its final batch, it has only repeated that one's end.
+	endsAsEarlier := j.earlier.batches > 0 && h.Offset == j.earlier.final.Offset && h.crc == j.earlier.final.crc
+	if endsAsEarlier && chain.first > j.earlier.first && verdict == kept {
+		chain.verdict = repeated
+	}
 }
 
-// ceiling returns the greatest offset for a streak that starts with these. It stops
-// the streak where its batches cease to conflict with something, so that one verdict
-// suits all batches of a piece.
-func (j *judge) ceiling(first, last int64) int64 {
+// addFault takes the next fault.
+func (j *judge) addFault(f *extent) { j.add(*f) }
+
+func (j *judge) add(e extent) *extent {
+	if latest := j.latest(); latest != nil && latest.verdict == kept {
+		j.earlier = *latest
+	}
+	if len(j.extents) == mostExtents {
+		j.settleFirstHalf()
+	}
+	j.extents = append(j.extents, e)
+	return j.latest()
+}
+
+func (j *judge) latest() *extent { return j.at(len(j.extents) - 1) }
+
+// at returns extent i, or nil if there is none.
+func (j *judge) at(i int) *extent {
+	if i < 0 || i >= len(j.extents) {
+		return nil
+	}
+	return &j.extents[i]
+}
+
+// finish settles all that is left at the segment's end.
+func (j *judge) finish() {
+	j.dropValues()
+	j.dropDoubtful()
+	j.dropRaisedEnd()
+	j.dropContradictions()
+	j.enterFirst(len(j.extents))
+}
+
+// settleFirstHalf makes room. The second half is judged again, when more of what
+// follows it is known.
+func (j *judge) settleFirstHalf() {
+	const half = mostExtents / 2
+	j.dropValues()
+	j.dropDoubtful()
+	j.dropContradictions()
+	j.enterFirst(half)
+
+	j.extents = slices.Delete(j.extents, 0, half-1)
+	j.unsettled = 1
+	for i := j.unsettled; i < len(j.extents); i++ {
+		if e := &j.extents[i]; !e.verdict.stands() {
+			e.verdict = kept
+		}
+	}
+}
+
+// enterFirst enters the first n extents in the ledger.
+func (j *judge) enterFirst(n int) {
+	spliced := j.findSplices()
+	for i := j.unsettled; i < n; i++ {
+		if spliced[i] {
+			j.ledger.enterWithoutFinal(j.extents[i])
+		} else {
+			j.ledger.enter(&j.extents[i])
+		}
+	}
+}
+
+// dropValues drops all that the search has found within the records of a damaged batch.
+func (j *judge) dropValues() {
+	for i := range j.extents {
+		f := &j.extents[i]
+		if f.verdict != fault {
+			continue
+		}
+		valuesEnd := f.end
+		if j.lengthIsBorneOut(i) {
+			valuesEnd = f.claimedEnd()
+			f.err = ErrChecksum
+			f.batches = 1
+			f.records = f.final.Records
+		} else if last := j.lastChainAfter(i); j.isWholeValue(f, last) {
+			valuesEnd = j.extents[last].end
+		}
+		for k := i + 1; k < len(j.extents) && j.extents[k].end <= valuesEnd; k++ {
+			j.extents[k].verdict = inValue
+		}
+	}
+}
+
+// lengthIsBorneOut reports whether the batches that were found within the claim of fault i
+// are its own bytes. That is so if the claim ends just where another fault does. Were they
+// the segment's batches, they would reach that point, or continue the fault's offsets.
+func (j *judge) lengthIsBorneOut(i int) bool {
+	f := &j.extents[i]
+	if !f.hasHeader() || f.claimedEnd() <= f.end {
+		return false
+	}
+	last, found := slices.BinarySearchFunc(j.extents, f.claimedEnd(), func(e extent, position int64) int {
+		return cmp.Compare(e.end, position)
+	})
+	return found && !j.extents[last].isChain() && !j.startsAt(i+1, j.extents[i+1].first)
+}
+
+// lastChainAfter returns the index of the last extent before the next fault after extent i.
+func (j *judge) lastChainAfter(i int) int {
+	for i+1 < len(j.extents) && j.extents[i+1].isChain() {
+		i++
+	}
+	return i
+}
+
+// isWholeValue reports whether the chains from the end of a fault up to extent last have
+// their length before them, as a record's value has. Damage can end with those bytes by
+// chance, but no value leads up to the offset that follows it.
+func (j *judge) isWholeValue(f *extent, last int) bool {
+	size := j.extents[last].end - f.end
+	var buffer [binary.MaxVarintLen64]byte
+	hasLength := size > 0 && bytes.HasSuffix(f.lastBytes[:], binary.AppendVarint(buffer[:0], size))
+	return hasLength && !j.endsBelow(last, j.extents[last].last+1)
+}
+
+// dropDoubtful drops each single batch beside damage whose offset nothing bears out.
+// The batches of a longer chain bear out each other.
+func (j *judge) dropDoubtful() {
+	for i := j.unsettled; i < len(j.extents); i++ {
+		e := &j.extents[i]
+		if e.verdict != kept || e.batches > 1 || j.isBorneOut(i) {
+			continue
+		}
+		before := j.at(i - 1)
+		after := j.at(i + 1)
+		risesTo := j.rises(before, e)
+		risesFrom := j.rises(e, after)
+		switch {
+		case risesTo && risesFrom:
+			// It lies between two headers as any batch of a compacted log does.
+		case isDamage(before) || isDamage(after):
+			e.verdict = doubtful
+		case before != nil && !risesTo, after != nil && !risesFrom:
+			e.verdict = outOfOrder // offsets fall here, which is damage too
+		}
+	}
+}
+
+// isDamage reports whether e is there, and is lost whatever the offsets around it are.
+func isDamage(e *extent) bool { return e != nil && e.verdict.stands() }
+
+// rises reports whether a and b are there, and are adjacent batches whose offsets rise
+// and fit the segment. Their CRCs may be wrong.
+func (j *judge) rises(a, b *extent) bool {
+	if !a.hasHeader() || !b.hasHeader() {
+		return false
+	}
+	bothFit := j.place.fits(a.first, a.last) && j.place.fits(b.first, b.last)
+	return bothFit && a.claimedEnd() == b.start && a.last < b.first
+}
+
+// isBorneOut reports whether anything outside extent i agrees exactly with its offsets.
+// A neighbour whose own offset is damaged still says how many offsets it takes up.
+func (j *judge) isBorneOut(i int) bool {
+	e := &j.extents[i]
+	indexed, listed := j.index.offsetWithin(e.start, e.end)
+	byIndex := listed && indexed == e.last
+	byNeighbour := j.startsAt(i, e.first) || j.endsBelow(i, e.last+1)
+
+	before := j.at(i - 1)
+	after := j.at(i + 1)
+	acrossBefore := isOneBatch(before) && j.startsAt(i-1, e.first-before.offsets())
+	acrossAfter := isOneBatch(after) && j.endsBelow(i+1, e.last+1+after.offsets())
+	byCount := acrossBefore || acrossAfter
+
+	return byIndex || byNeighbour || byCount
+}
+
+// isOneBatch reports whether e is there, and is a chain of one batch.
+func isOneBatch(e *extent) bool { return e != nil && e.isChain() && e.batches == 1 }
+
+// startsAt reports whether extent i should start with this offset, as the header before
+// it says, or at the segment's start its name. A length that is too short leaves more
+// faults between a header and the next batch.
+func (j *judge) startsAt(i int, offset int64) bool {
+	if j.extents[i].start == 0 {
+		return offset == max(j.place.base, 0)
+	}
+	for k := i - 1; k >= 0; k-- {
+		before := &j.extents[k]
+		if before.last >= 0 && before.last+1 == offset {
+			return true
+		}
+		if before.isChain() || k == 0 || j.extents[k-1].isChain() {
+			break
+		}
+	}
+	return false
+}
+
+// endsBelow reports whether extent i should end just below this offset, as the header
+// after it says. Where no batch follows, the folder may say so.
+func (j *judge) endsBelow(i int, offset int64) bool {
+	after := j.at(i + 1)
+	if after != nil && after.first == offset {
+		return true
+	}
+	batchFollows := after != nil && after.isChain()
+	return !batchFollows && j.place.mayEndAt(offset)
+}
+
+// dropRaisedEnd looks at the segment's last batch, if there is a gap before it. No later
+// batch can show that its offset is too high. But the log may be known to have ended
+// just where the batch would without that gap. Or it is the only one out of an
+// index's reach. Otherwise the gap is noted, if the log ends there.
+func (j *judge) dropRaisedEnd() {
+	i := len(j.extents) - 1
+	e := j.at(i)
+	if e == nil || e.verdict != kept || e.batches > 1 {
+		return
+	}
+	gap := Range{j.place.base, e.first}
+	if before := j.at(i - 1); before != nil {
+		if before.verdict != kept {
+			return
+		}
+		gap.Start = before.last + 1
+	}
 	switch {
-	case first < 0 || last < first:
-		return math.MinInt64
-	case last < j.place.base:
-		return j.place.base - 1
-	case last > j.place.ceiling:
-		return math.MaxInt64
-	case first <= j.place.floor:
-		return j.place.floor
+	case gap.Len() == 0:
+	case j.place.overflows(e.last) && !j.place.overflows(gap.Start-1):
+		e.verdict = misfit
+	case !j.place.active() || j.place.mayEndAt(e.last+1):
+	case j.place.mayEndAt(gap.Start + e.offsets()):
+		e.verdict = outOfOrder
+	case e.final.Magic == 2: // an older message, if compressed, has only its last offset
+		j.ledger.gap = gap
 	}
-	ceiling := j.place.ceiling
-	for i := range j.pending {
-		if p := &j.pending[i]; first <= p.last && j.fits(p) {
-			ceiling = min(ceiling, p.last)
+}
+
+// dropContradictions makes the offsets of the kept chains rise. It keeps those that the
+// index shows to be in their place, and beyond that as many batches as it can: a misplaced
+// write is a few pages in a long log. A chain stands or falls as a whole, as its batches
+// were written together.
+func (j *judge) dropContradictions() {
+	var candidates []candidate
+	for i := j.unsettled; i < len(j.extents); i++ {
+		e := &j.extents[i]
+		if e.verdict != kept {
+			continue
+		}
+		e.verdict = outOfOrder
+		if e.first > j.ledger.report.LastOffset { // which is settled
+			candidates = append(candidates, candidate{e, j.worth(e)})
 		}
 	}
-	return ceiling
-}
-
-// add takes the next piece of the segment.
-func (j *judge) add(p *piece) {
-	if len(j.pending) == mostPending {
-		j.settle()
-	}
-	j.pending = append(j.pending, candidate{piece: *p, drift: p.first - j.taken, cause: j.cause})
-	j.taken += p.last - p.first + 1
-	j.latest, j.cause = *p, nil
-}
-
-// fault takes the next position that has no good batch.
-func (j *judge) fault(bad *header, err error) {
-	whole := errors.Is(err, ErrChecksum)
-	if whole {
-		j.count(1, bad.Records, false)
-	}
-	if j.cause == nil {
-		d := faultAt(bad.Position, err)
-		if j.cause = &d; whole {
-			d.Offset = bad.Offset
-		}
+	for _, c := range bestRising(candidates) {
+		c.verdict = kept
 	}
 }
 
-// retract takes back the pieces from position on, which have turned out to be a record's value.
-func (j *judge) retract(position int64) {
-	for i := range j.pending {
-		if p := &j.pending[i]; p.start >= position {
-			p.inValue = true
-		}
+// worth ranks a chain above any number of others if the index has one of its offsets at
+// one of its positions. That says too little of a single batch, whose offset may be a
+// little off.
+func (j *judge) worth(e *extent) int64 {
+	const moreThanAllBatches = 1 << 32
+	indexed, listed := j.index.offsetWithin(e.start, e.end)
+	inPlace := listed && e.first <= indexed && indexed <= e.last
+	if inPlace && e.batches > 1 {
+		return moreThanAllBatches + e.batches
 	}
-}
-
-func (j *judge) count(batches, records int64, good bool) {
-	j.report.Batches += batches
-	j.report.Records += records
-	if !good {
-		j.report.BadBatches += batches
-	}
-}
-
-// settle gives the oldest pending piece its verdict.
-func (j *judge) settle() {
-	p := &j.pending[0]
-	good := j.fits(p) && !j.isSpliced(p, &j.pending[1])
-	if good && slices.ContainsFunc(j.pending[1:], func(q candidate) bool { return q.first <= p.last && j.fits(&q) }) {
-		with, without := j.weigh()
-		// Several batches in a row bear each other out. Of two single ones that
-		// conflict either may be wrong, so both are lost.
-		if good = with > without || with == without && p.batches > 1; !good && with == without {
-			j.place.floor = p.last
-		}
-	}
-	j.pass(p, good)
-	j.pending = slices.Delete(j.pending, 0, 1)
+	return e.batches
 }
 
 // sectorSize is the unit in which a disk loses or misplaces bytes.
 const sectorSize = 512
 
-// isSpliced reports whether p is one batch at the edge of some damage, with an offset
-// that is half of one sector and half of another. Such an offset may well be among the
-// lost ones, and conflict with nothing. It shows in that its bytes in the later sector
-// lead up to next, the batches right after it, while those in the earlier one do not.
-func (j *judge) isSpliced(p, next *candidate) bool {
-	earlier := -p.start & (sectorSize - 1) // bytes of the offset, if it is cut
-	if p.batches > 1 || earlier == 0 || earlier >= lengthAt || p.first == j.logEnd() || next.batches == 1 || next.start != p.end {
+// findSplices marks each kept chain whose final batch may be a foreign one under a true
+// offset. That needs a misplaced sector that starts between the batch's first byte and
+// its CRC. The sector then goes on with another foreign header.
+func (j *judge) findSplices() []bool {
+	spliced := make([]bool, len(j.extents))
+	nextKept := int64(math.MaxInt64) // the first offset of the next chain that is kept
+	for i := len(j.extents) - 1; i >= j.unsettled; i-- {
+		e := &j.extents[i]
+		if e.verdict != kept {
+			continue
+		}
+		toNextSector := sectorSize - e.final.Position%sectorSize
+		spliced[i] = toNextSector <= crcAt && j.isForeign(i+1, e.last, nextKept)
+		nextKept = e.first
+	}
+	return spliced
+}
+
+// isForeign reports whether extent i starts with a header from elsewhere: one that does
+// not belong between the two given offsets. One good batch between two that are kept
+// is not that, but has a damaged offset.
+func (j *judge) isForeign(i int, below, above int64) bool {
+	e := j.at(i)
+	if !e.hasHeader() || e.verdict == kept {
 		return false
 	}
-	besideDamage := p.cause != nil || j.stretch != nil || !j.fits(next)
-	gap := next.first - (p.last + 1)
-	return besideDamage && gap != 0 && gap<<(8*earlier) == 0
-}
-
-// weigh returns the weights of the best rising sequences of pending pieces with and
-// without the oldest. A batch weighs 2, and two neighbours of the same drift 1 more.
-func (j *judge) weigh() (with, without int64) {
-	var best [mostPending]int64 // of the sequences that start with each piece
-	bestAfter := func(last, drift int64, among int) (weight int64) {
-		for i := among; i < len(j.pending); i++ {
-			if q := &j.pending[i]; best[i] > 0 && q.first > last && q.drift == drift {
-				weight = max(weight, best[i]+1)
-			} else if q.first > last {
-				weight = max(weight, best[i])
-			}
-		}
-		return weight
-	}
-	for i := len(j.pending) - 1; i >= 0; i-- {
-		if p := &j.pending[i]; j.fits(p) {
-			best[i] = 2*p.batches + bestAfter(p.last, p.drift, i+1)
-		}
-	}
-	drift := max(j.place.base, 0)
-	if j.kept.batches > 0 {
-		drift = j.kept.drift
-	}
-	if with = best[0]; j.pending[0].drift == drift {
-		with++
-	}
-	return with, bestAfter(-1, drift, 1)
-}
-
-// pass enters the verdict on p in the report.
-func (j *judge) pass(p *candidate, good bool) {
-	if j.stretch == nil {
-		j.stretch = p.cause
-	}
-	if !p.inValue {
-		j.count(p.batches, p.records, good)
-	}
-	if !good {
-		if j.stretch == nil {
-			j.stretch = j.wrongOffset(p)
-		}
-		return
-	}
-	j.endStretch(p.start, p.first, p.first)
-	if j.kept.batches == 0 {
-		j.report.FirstOffset = p.first
-	}
-	j.kept, j.report.LastOffset, j.place.floor = *p, p.last, p.last
-	if j.keep != nil && j.err == nil {
-		j.err = j.keep(&p.piece)
-	}
-}
-
-// wrongOffset returns the stretch that starts with p, which is lost for its offsets.
-func (j *judge) wrongOffset(p *candidate) *Damage {
-	d := faultAt(p.start, ErrOffset)
-	switch d.Offset = p.first; {
-	case p.first < 0 || p.last < p.first:
-	case !j.within(p.last):
-		d.Err = ErrRange
-	case p.first <= j.report.LastOffset:
-		d.PreviousPosition, d.PreviousOffset = j.kept.finalStart, j.kept.last
-	}
-	return &d
-}
-
-// logEnd returns the offset after the good batches so far, or -1 if nothing tells.
-func (j *judge) logEnd() int64 {
-	if j.kept.batches == 0 {
-		return j.place.base
-	}
-	return j.kept.last + 1
-}
-
-// endStretch enters the open stretch in the report, if there is one.
-func (j *judge) endStretch(position, nextGood, lostEnd int64) {
-	if d := j.stretch; d != nil {
-		d.Length, d.LastGoodOffset, d.NextGoodOffset = position-d.Position, j.report.LastOffset, nextGood
-		if d.Lost = (Range{j.logEnd(), lostEnd}); lostEnd >= 0 {
-			d.Lost.End = max(lostEnd, d.Lost.Start)
-		}
-		j.report.add(*d, j.allDamage)
-		j.stretch = nil
-	}
-}
-
-// finish completes the report on a file of size bytes, whose End is set.
-func (j *judge) finish(size int64, ends checkpointEnds) {
-	for len(j.pending) > 1 {
-		j.settle()
-	}
-	if len(j.pending) == 1 {
-		p := &j.pending[0]
-		j.pass(p, j.fits(p) && !j.wasRaised(p))
-	}
-	if j.stretch == nil {
-		j.stretch = j.cause
-	}
-
-	r, lostEnd := &j.report, j.place.next
-	belowRecoveryPoint := j.place.active() && j.logEnd() < j.place.recoveryPoint
-	var err error
-	switch {
-	case belowRecoveryPoint:
-		err, lostEnd = ErrRecoveryPoint, j.place.recoveryPoint
-	case r.End == ZeroTail && j.place.closed:
-		err = ErrZeroTail
-	case r.End == ZeroTail:
-		size = r.EndPosition // the zeros are free space
-	case j.place.kind == Checkpoint && r.Stretches == 0:
-		err = ends.whyIncomplete(r)
-	}
-	if j.stretch == nil && err != nil {
-		d := faultAt(r.EndPosition, err)
-		j.stretch = &d
-	}
-	if j.stretch == nil && j.logEnd() < j.place.next {
-		j.gap = Range{j.logEnd(), j.place.next}
-	}
-	j.endStretch(size, -1, lostEnd)
-}
-
-// wasRaised reports whether the offset of p, the log's last piece, is too high. No
-// later batch can show that. But if the log once ended just where p would without
-// the gap before it, the gap is damage. Otherwise it is noted.
-func (j *judge) wasRaised(p *candidate) bool {
-	gap := Range{j.logEnd(), p.first}
-	if !j.place.active() || p.batches > 1 || p.oldFormat || p.start != j.kept.end || gap.Len() == 0 ||
-		slices.Contains(j.place.logEnds, p.last+1) {
-		return false
-	}
-	if slices.Contains(j.place.logEnds, p.last+1-gap.Len()) {
-		return true
-	}
-	j.gap = gap
-	return false
+	belongs := below < e.first && e.first < above && j.place.fits(e.first, e.first)
+	after := j.at(i + 1)
+	endsTheDamage := after == nil || after.verdict == kept
+	isAlone := isOneBatch(e) && endsTheDamage
+	return !belongs && !isAlone
 }

@@ -28,118 +28,137 @@ type fileState struct {
 	info fs.FileInfo
 }
 
-func (v fileState) is(info fs.FileInfo) bool {
-	return info.Size() == v.info.Size() && info.ModTime().Equal(v.info.ModTime())
+func (s fileState) is(info fs.FileInfo) bool {
+	return info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime())
 }
 
 // do returns the reports on a job.
 func (c checker) do(j job) []FileReport {
-	if j.verdict != nil {
-		return []FileReport{*j.verdict}
+	if j.report != nil {
+		return []FileReport{*j.report}
 	}
-	var reports []FileReport
-	for d, tries := j.folder, 1; d != nil; tries++ {
-		a := attempt{checker: c, folder: d, started: time.Now()}
-		reports = a.check(j)
-		if tries == attempts || !slices.ContainsFunc(reports, func(r FileReport) bool { return r.Failed() }) {
+	a := c.newAttempt(j.folder)
+	reports := a.check(j)
+	c.Progress = nil
+	for tries := 1; tries < attempts && anyFailed(reports); tries++ {
+		d, worthRetrying := a.folderToRetry(parseName(j.name))
+		if !worthRetrying {
 			break
 		}
-		d, c.Progress = a.folderToRetry(parseName(j.name)), nil
+		a = c.newAttempt(d)
+		reports = a.check(j)
 	}
-	for i, r := range reports {
-		if !j.named && errors.Is(r.Err, fs.ErrNotExist) {
-			reports[i] = r.failed(nil).skipped(ErrVanished)
+
+	for i := range reports {
+		if r := &reports[i]; !j.named && errors.Is(r.Err, fs.ErrNotExist) {
+			r.Err = nil
+			r.Skipped = ErrVanished
 		}
 	}
 	return reports
 }
 
-// folderToRetry returns the folder as it is now, if a change may explain the
-// attempt's fault. Otherwise it returns nil.
-func (a *attempt) folderToRetry(n fileName) *folder {
-	if !n.loaded || a.ctx.Err() != nil {
-		return nil
+func anyFailed(reports []FileReport) bool {
+	return slices.ContainsFunc(reports, func(r FileReport) bool { return r.Failed() })
+}
+
+// folderToRetry returns the folder as it is now, and whether a change may explain the
+// attempt's fault in the file n.
+func (a *attempt) folderToRetry(n fileName) (d *folder, worthRetrying bool) {
+	readStream := slices.ContainsFunc(a.read, func(s fileState) bool { return isStream(s.info) })
+	if !n.loaded || readStream || a.ctx.Err() != nil {
+		return nil, false
 	}
-	d, changed := a.folder, false
-	for _, v := range a.read {
-		if isStream(v.info) {
-			return nil
+	changed := false
+	for _, state := range a.read {
+		if a.hasChanged(state) {
+			changed = true
 		}
-		changed = a.hasChanged(v) || changed
 	}
-	if n.offset < 0 || n.kind == ProducerSnapshot {
-		if changed {
-			return d
-		}
-		return nil
+	d = a.folder
+	if n.offset < 0 || n.kind == ProducerSnapshot { // its verdict does not depend on the folder
+		return d, changed
 	}
 
 	// Listing the folder for each of many damaged segments would be quadratic.
 	was := d.place(n)
 	if was.next >= 0 && !changed {
 		if _, err := fs.Stat(d.fsys, d.prefix+segmentName(was.next)); err == nil {
-			return nil
+			return nil, false
 		}
 	}
-	partition, name := d.partition()
-	points, _ := readRecoveryPoints(d.fsys, name)
-	fresh, _, err := list(d.fsys, d.name)
+
+	// The recovery points are read first, as the log reaches them before they are written.
+	var parent *logFolder
+	if d.isPartition() {
+		parent, _ = d.readParent(a.ctx)
+	}
+	fresh, _, err := list(d.fsys, d.name, d.prefix)
 	if err != nil {
-		return nil
+		return nil, false
 	}
-	fresh.prefix, fresh.recoveryPoint = d.prefix, points[partition]
-	if now := fresh.place(n); changed || now.next != was.next || now.ceiling != was.ceiling || now.recoveryPoint != was.recoveryPoint {
-		return fresh
-	}
-	return nil
+	fresh.parent = parent
+	now := fresh.place(n)
+	moved := now.next != was.next || now.ceiling != was.ceiling || now.recoveryPoint != was.recoveryPoint
+	return fresh, changed || moved
 }
 
-// hasChanged reports whether the file has changed since it was v, or may have been
-// in mid-write then. In that case it first waits for the write to end.
-func (a *attempt) hasChanged(v fileState) bool {
-	over := v.info.ModTime().Add(writeTime)
-	if over.After(a.started) && time.Until(over) < 2*writeTime { // a time in the future says nothing
+// hasChanged reports whether the file has changed since it was in that state, or may have
+// been in mid-write then. In that case it first waits for the write to end.
+func (a *attempt) hasChanged(state fileState) bool {
+	over := state.info.ModTime().Add(writeTime)
+	inFuture := time.Until(over) >= 2*writeTime // such a time says nothing
+	if over.After(a.started) && !inFuture {
 		select {
 		case <-time.After(time.Until(over)):
 		case <-a.ctx.Done():
 		}
 		return true
 	}
-	now, err := fs.Stat(a.folder.fsys, v.path)
-	return err != nil || !v.is(now)
+	now, err := fs.Stat(a.folder.fsys, state.path)
+	return err != nil || !state.is(now)
 }
 
-// settledEnd returns the end of a batch that the broker was writing when the active
-// segment was read, or 0 if none was. That batch is good now, but what comes after
-// it may be in mid-write in its turn.
-func (a *attempt) settledEnd(was *openFile, at *place, r *Report) int64 {
-	if len(r.Damage) == 0 || !at.active() || was.at == nil || !a.hasChanged(was.fileState) {
-		return 0
+// endOfWrite returns the end of a batch that the broker was writing when the active
+// segment was read, and whether there is one. That batch is good now, but what comes
+// after it may be in mid-write in its turn.
+func (a *attempt) endOfWrite(was *openFile, at *place, result *outcome) (end int64, wasWriting bool) {
+	r := &result.report
+	mayBeWriting := len(r.Damage) > 0 && at.active() && was.at != nil
+	if !mayBeWriting || !a.hasChanged(was.fileState) {
+		return 0, false
 	}
 	f, err := open(a.ctx, a.folder.fsys, was.path)
 	if err != nil {
-		return 0
+		return 0, false
 	}
 	defer f.Close()
 	if f.at == nil {
-		return 0
+		return 0, false
 	}
 	w := newWindow(f.source(), windowSize)
 	defer w.release()
-	for _, d := range r.Damage {
-		end := f.size
+
+	for i, d := range r.Damage {
+		limit := f.size
 		switch {
-		case errors.Is(d.Err, ErrOffset), errors.Is(d.Err, ErrRange), errors.Is(d.Err, ErrRecoveryPoint):
-			continue // no write explains these
+		case !mayBeUnwritten(d.Err):
+			continue
 		case d.NextGoodOffset >= 0 && r.End != ZeroTail:
 			continue // only in preallocated space can the broker overtake a reader
 		case d.NextGoodOffset >= 0:
-			end = d.Position + d.Length
+			limit = d.Position + d.Length
 		}
 		var h header
-		if w.header(&h, d.Position) == nil && h.end() <= end && w.verify(&h) == nil {
-			return h.end()
+		if w.header(&h, result.causes[i]) == nil && h.end() <= limit && w.verify(&h) == nil {
+			return h.end(), true
 		}
 	}
-	return 0
+	return 0, false
+}
+
+// mayBeUnwritten reports whether a batch that is half written can have this fault.
+func mayBeUnwritten(err error) bool {
+	faults := []error{ErrPartial, ErrChecksum, ErrLength, ErrMagic}
+	return slices.ContainsFunc(faults, func(fault error) bool { return errors.Is(err, fault) })
 }

@@ -1,7 +1,9 @@
 package kafka
 
 import (
+	"bytes"
 	"io/fs"
+	"math/rand/v2"
 	"slices"
 	"sync"
 	"testing"
@@ -21,7 +23,8 @@ type changing struct {
 func (c *changing) Open(name string) (fs.File, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.calls--; c.calls >= 0 {
+	c.calls--
+	if c.calls >= 0 {
 		return c.before.Open(name)
 	}
 	return c.after.Open(name)
@@ -40,7 +43,7 @@ func TestWhatARunningBrokerDoesIsNoDamageWheneverItHappens(t *testing.T) {
 		return l
 	}
 	compacted := running(3)
-	compacted.Set(name(0, ".log"), slices.Concat(compacted.MapFS[name(0, ".log")].Data[250+50:], compacted.MapFS[name(6, ".log")].Data))
+	compacted.Set(name(0, ".log"), slices.Concat(compacted.MapFS[name(0, ".log")].Data[300:], compacted.MapFS[name(6, ".log")].Data))
 	for _, extension := range []string{".index", ".timeindex", ".log"} {
 		delete(compacted.MapFS, name(6, extension))
 	}
@@ -56,26 +59,69 @@ func TestWhatARunningBrokerDoesIsNoDamageWheneverItHappens(t *testing.T) {
 		"truncates": {synced, running(2)},
 		"shortens":  {synced, shorter()},
 	} {
-		for _, file := range c[1].MapFS {
-			file.ModTime = time.Unix(1, 0)
-		}
-		for calls := 0; ; calls++ {
-			fsys := &changing{before: c[0], after: c[1], calls: calls}
-			err := Options{Workers: 1}.CheckEach(t.Context(), fsys, []string{"."}, func(r FileReport) error {
-				if r.Failed() {
-					t.Errorf("a broker that %s after %d calls: %s: %v, %+v", change, calls, r.Path, r.Err, r.Damage)
-				}
-				return nil
-			})
-			if err != nil {
-				t.Fatal(err)
+		t.Run(change, func(t *testing.T) { checkDuringChange(t, c[0], c[1]) })
+	}
+}
+
+// checkDuringChange requires that no file fails, at whichever call the one folder becomes the other.
+func checkDuringChange(t *testing.T, before, after *kafkatest.Log) {
+	t.Helper()
+	for _, file := range before.MapFS {
+		file.ModTime = time.Unix(1, 0)
+	}
+	for _, file := range after.MapFS {
+		file.ModTime = time.Unix(2, 0)
+	}
+	for calls := 0; ; calls++ {
+		fsys := &changing{before: before, after: after, calls: calls}
+		err := Options{Workers: 1}.CheckEach(t.Context(), fsys, []string{"."}, func(r FileReport) error {
+			if r.Failed() {
+				t.Errorf("changing after %d calls: %s: %v, %+v", calls, r.Path, r.Err, r.Damage)
 			}
-			if fsys.calls >= 0 {
-				break
-			}
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
 		}
-		for _, file := range c[1].MapFS {
-			file.ModTime = time.Time{}
+		if fsys.calls >= 0 {
+			return
+		}
+	}
+}
+
+func TestABrokerPassesThroughoutAHistoryWithChangesOfLeader(t *testing.T) {
+	histories := uint64(25)
+	if testing.Short() {
+		histories = 1
+	}
+	for seed := range histories {
+		random := rand.New(rand.NewPCG(seed, 4))
+		broker := randomBroker(random)
+		broker.Compacted = false
+		broker.Appends = 1
+		replica := broker.Open(seed)
+		files := func() *kafkatest.Log {
+			l := replica.Files()
+			l.Set(cleanerOffsetsName, nil) // so that any gap fails
+			return l
+		}
+		steps := []func(){
+			func() { replica.Append(1 + random.IntN(40)) },
+			func() { replica.Truncate(broker.Start + random.Int64N(replica.End()-broker.Start+1)) },
+			func() { replica.Append(1 + random.IntN(5)) },
+			replica.Roll,
+		}
+		history := slices.Clone(steps)
+		for range 4 {
+			history = append(history, steps[random.IntN(len(steps))])
+		}
+		for i, step := range append(history, replica.Stop) {
+			before := files()
+			step()
+			checkDuringChange(t, before, files())
+			if t.Failed() {
+				t.Fatalf("seed %d, step %d", seed, i)
+			}
 		}
 	}
 }
@@ -109,12 +155,20 @@ func TestABatchThatIsBeingWrittenIsNoDamageButAnOlderOneIs(t *testing.T) {
 	}
 }
 
+func TestADoubtfulBatchIsNotTakenForOneThatWasBeingWritten(t *testing.T) {
+	segment := slices.Concat(kafkatest.Append(nil, 2, 5, 1, 100), bytes.Repeat([]byte{0xff}, 2000))
+	if got := findings(t, &busy{segment: segment}, "orders-0"); got != ".log: byte 0: magic is not 0, 1 or 2" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestAFileThatIsBeingWrittenIsWaitedFor(t *testing.T) {
 	if testing.Short() {
 		t.Skip("waits")
 	}
 	// The clock has not ticked between the two, and the size is the same.
-	name, now := kafkatest.Name(0, ".snapshot"), time.Now().Add(writeTime/2)
+	name := kafkatest.Name(0, ".snapshot")
+	now := time.Now().Add(writeTime / 2)
 	fsys := &changing{
 		before: fstest.MapFS{name: {Data: make([]byte, 10), ModTime: now}},
 		after:  fstest.MapFS{name: {Data: kafkatest.ProducerSnapshot(0), ModTime: now}},
@@ -130,8 +184,11 @@ func TestOnlyAListedFileMayVanish(t *testing.T) {
 	for name, skipped := range map[string]bool{"orders-0": true, segment: false} {
 		fsys := &changing{before: fstest.MapFS{segment: {}}, after: fstest.MapFS{"orders-0/x": {}}, calls: 2}
 		reports, err := CheckFS(t.Context(), fsys, name)
-		if err != nil || len(reports) != 1 || reports[0].OK() || reports[0].Failed() == skipped {
-			t.Errorf("%s: %+v, %v", name, reports, err)
+		if err != nil || len(reports) != 1 {
+			t.Fatalf("%s: %+v, %v", name, reports, err)
+		}
+		if reports[0].OK() || reports[0].Failed() == skipped {
+			t.Errorf("%s: %+v", name, reports[0])
 		}
 	}
 }

@@ -16,74 +16,114 @@ type crcKind struct {
 
 var (
 	castagnoli = crcKind{crc32c.Update, crc32c.TrimPrefix}
-	ieee       = crcKind{
-		func(crc uint32, p []byte) uint32 { return crc32.Update(crc, crc32.IEEETable, p) },
-		trimPrefixIEEE,
-	}
+	ieee       = crcKind{updateIEEE, trimPrefixIEEE}
 )
 
-// trimPrefixIEEE takes out the prefix's part in the whole, which is its CRC times x^(8·lenRest).
+func updateIEEE(crc uint32, p []byte) uint32 { return crc32.Update(crc, crc32.IEEETable, p) }
+
+// trimPrefixIEEE takes out the prefix's part in the whole, which is its CRC times
+// x^(8·lenRest). That takes one product for each byte of lenRest, which is below 2³².
 func trimPrefixIEEE(whole, prefix uint32, lenRest int64) uint32 {
-	return whole ^ uint32(ieeeShifter().Shift(uint64(prefix), lenRest))
+	part := uint64(prefix)
+	powers := ieeePowers()
+	for place := 0; lenRest > 0; place++ {
+		part = gf2.Modulus(crc32.IEEE).Times(part, powers[place][uint8(lenRest)])
+		lenRest >>= 8
+	}
+	return whole ^ uint32(part)
 }
 
-var ieeeShifter = sync.OnceValue(func() *gf2.Shifter { return gf2.NewShifter(crc32.IEEE) })
+// ieeePowers has x^(8·digit·256^place) at [place][digit].
+var ieeePowers = sync.OnceValue(func() *[4][256]uint64 {
+	var powers [4][256]uint64
+	shifter := gf2.NewShifter(crc32.IEEE)
+	for place := range powers {
+		for digit := range powers[place] {
+			powers[place][digit] = shifter.Shift(gf2.Modulus(crc32.IEEE).One(), int64(digit)<<(8*place))
+		}
+	}
+	return &powers
+})
 
-// A rangeCRC gives the CRC of any range of a source for the price of two short
-// reads, once it has read that far. Without it, each false header would cost as
-// many bytes as it claims. The starts of the ranges should not move back by more
-// than pagesBehind.
+// sumSpacing is the distance between two running CRCs. A claim of 2 GiB keeps 8 MiB of them.
+const sumSpacing = 1024
+
+// rangeCRCs gives the CRC of any range of a source for the price of two short reads.
+// Without it, each false header would cost as many bytes as it claims.
 //
-// It keeps the running CRC at each page from there on: 2 MiB for a claim of 2 GiB.
-type rangeCRC struct {
-	kind         *crcKind
-	ahead        window // extends the running CRCs
-	starts, ends window // read the parts of pages
-	origin       int64  // the position of running[0]
-	running      []uint32
+// The CRC of a range follows from the running CRCs up to its start and up to its end.
+// So each byte is summed once, and the running CRC is kept at every sumSpacing bytes.
+type rangeCRCs struct {
+	source *source
+	byKind map[*crcKind]*runningCRC
 }
 
-// pagesBehind lets a bad batch be searched twice.
-const pagesBehind = 4096
+// between returns the CRC of the bytes between two positions, and whether the source has
+// them all. From one call to the next of a kind, from must not fall.
+func (r *rangeCRCs) between(kind *crcKind, from, to int64) (uint32, bool) {
+	running := r.runningCRC(kind)
+	running.startNear(from)
+	prefix, _ := running.upTo(&running.starts, from)
+	whole, ok := running.upTo(&running.ends, to)
+	return kind.trimPrefix(whole, prefix, to-from), ok
+}
 
-func newRangeCRC(s *source, kind *crcKind) *rangeCRC {
-	return &rangeCRC{
-		kind: kind, ahead: newWindow(s, windowSize),
-		starts: newWindow(s, 2*pageSize), ends: newWindow(s, 2*pageSize),
+func (r *rangeCRCs) runningCRC(kind *crcKind) *runningCRC {
+	if r.byKind == nil {
+		r.byKind = map[*crcKind]*runningCRC{}
+	}
+	if r.byKind[kind] == nil {
+		r.byKind[kind] = &runningCRC{
+			kind:   kind,
+			ahead:  newWindow(r.source, windowSize),
+			starts: newWindow(r.source, smallWindowSize),
+			ends:   newWindow(r.source, smallWindowSize),
+		}
+	}
+	return r.byKind[kind]
+}
+
+func (r *rangeCRCs) release() {
+	for _, running := range r.byKind {
+		running.ahead.release()
+		running.starts.release()
+		running.ends.release()
 	}
 }
 
-func (r *rangeCRC) release() {
-	r.ahead.release()
-	r.starts.release()
-	r.ends.release()
+// A runningCRC is one kind of CRC, from some earlier position up to any later one.
+type runningCRC struct {
+	kind   *crcKind
+	origin int64    // a position
+	sums   []uint32 // sums[i] is the running CRC at origin + i·sumSpacing
+
+	ahead        window // reads the bytes that extend sums
+	starts, ends window // read those between a sum and a range's start or end
 }
 
-// between returns the CRC of the bytes between two positions, and whether the source has them all.
-func (r *rangeCRC) between(from, to int64) (uint32, bool) {
-	page := from - from%pageSize
-	if behind := (page - r.origin) / pageSize; 0 <= behind && behind < int64(len(r.running)) {
-		dropped := max(behind-pagesBehind, 0)
-		r.running, r.origin = r.running[dropped:], r.origin+dropped*pageSize
+// startNear drops the sums that no range from position on needs. If none has got that
+// far, it starts afresh there.
+func (r *runningCRC) startNear(position int64) {
+	passed := (position - r.origin) / sumSpacing
+	if passed < int64(len(r.sums)) {
+		r.origin += passed * sumSpacing
+		r.sums = r.sums[passed:]
 	} else {
-		r.running, r.origin = []uint32{0}, page
+		r.origin = position
+		r.sums = []uint32{0}
 	}
-
-	prefix, _ := r.upTo(&r.starts, from)
-	whole, ok := r.upTo(&r.ends, to)
-	return r.kind.trimPrefix(whole, prefix, to-from), ok
 }
 
-// upTo returns the running CRC at position.
-func (r *rangeCRC) upTo(w *window, position int64) (uint32, bool) {
-	page := (position - r.origin) / pageSize
-	for last := int64(len(r.running) - 1); last < page; last++ {
-		from := r.origin + last*pageSize
-		crc, ok := r.ahead.update(r.kind, r.running[last], from, from+pageSize)
+// upTo returns the running CRC at position, and whether the source reaches it.
+func (r *runningCRC) upTo(w *window, position int64) (uint32, bool) {
+	nearest := (position - r.origin) / sumSpacing
+	for last := int64(len(r.sums) - 1); last < nearest; last++ {
+		from := r.origin + last*sumSpacing
+		crc, ok := r.ahead.update(r.kind, r.sums[last], from, from+sumSpacing)
 		if !ok {
 			return 0, false
 		}
-		r.running = append(r.running, crc)
+		r.sums = append(r.sums, crc)
 	}
-	return w.update(r.kind, r.running[page], r.origin+page*pageSize, position)
+	return w.update(r.kind, r.sums[nearest], r.origin+nearest*sumSpacing, position)
 }

@@ -12,8 +12,12 @@ var (
 	ErrZeroTail      = errors.New("zero tail in a closed file")
 	ErrRecoveryPoint = errors.New("the log ends below its recovery point")
 	ErrIncomplete    = errors.New("incomplete checkpoint")
-	ErrEntry         = errors.New("bad entry") // of an index, or of the recovery points
+	ErrEntry         = errors.New("bad entry") // of an index, or of a text file
 	ErrVersion       = errors.New("unknown version")
+	ErrGap           = errors.New("a gap before the next segment, and nothing shows that the partition is compacted")
+	ErrLostAbort     = errors.New("the segment ends here, but its .txnindex lists an abort marker")
+	ErrMetadataGap   = errors.New("a gap in KRaft's metadata log, which is never compacted")
+	ErrMetadataStart = errors.New("no checkpoint reaches the start of KRaft's metadata log")
 )
 
 // An End is the way in which a segment's batches end.
@@ -29,16 +33,21 @@ const (
 
 // String returns "clean", "zero tail", "partial batch" or "damage".
 func (e End) String() string {
-	if names := [...]string{"clean", "zero tail", "partial batch", "damage"}; e >= 0 && int(e) < len(names) {
-		return names[e]
+	names := [...]string{"clean", "zero tail", "partial batch", "damage"}
+	if e < 0 || int(e) >= len(names) {
+		return "unknown"
 	}
-	return "unknown"
+	return names[e]
 }
 
 // A Report is the verdict on a segment. An offset of -1 means that there is none.
 type Report struct {
 	Batches, Records int64 // the whole batches, bad ones included
-	BadBatches       int64 // those of them with a wrong CRC or offset
+	BadBatches       int64 // those of them with a wrong CRC, or a wrong or doubtful offset
+
+	// DoubtfulBatches counts the bad batches that may be intact. They have right CRCs,
+	// but lie beside damage, and nothing bears out their offsets.
+	DoubtfulBatches int64
 
 	FirstOffset, LastOffset int64 // of the good batches
 
@@ -82,14 +91,14 @@ type Damage struct {
 	// LastGoodOffset is the last one before the stretch in this file.
 	LastGoodOffset int64
 
-	// Offset is the one that the first batch claims, for [ErrChecksum], [ErrOffset] and [ErrRange].
+	// Offset is the one that the batch with that fault claims, for [ErrChecksum], [ErrOffset] and [ErrRange].
 	Offset int64
 
 	// If that offset does not rise above the good batch before it, these are that
 	// batch's position and last offset. Otherwise they are -1.
 	PreviousPosition, PreviousOffset int64
 
-	// Length is the bytes lost. It is 0 where the file ends too soon.
+	// Length is the bytes lost. It is 0 where bytes are missing from the file.
 	Length int64
 
 	// NextGoodOffset is the first one after the stretch in this file.

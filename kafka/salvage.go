@@ -7,13 +7,32 @@ import (
 	"errors"
 	"io"
 	"io/fs"
+	"path"
+	"slices"
 )
 
 // An origin is all that is needed to judge a segment again as it was.
 type origin struct {
-	fsys fs.FS
+	folder *folder
 	fileState
-	place place
+	segment       segment // without its bytes
+	abortsUnknown bool    // it is damaged, and so is its transaction index
+}
+
+// CanSalvage returns why [Options.Salvage] refuses the file that r reports on, or nil.
+func (r *FileReport) CanSalvage() error {
+	switch {
+	case r.origin == nil:
+		return errors.New("only a segment that has been checked can be salvaged")
+	case isStream(r.origin.info):
+		return errors.New("a pipe cannot be read again to salvage it")
+	case r.Batches == r.BadBatches && !parseName(path.Base(r.origin.path)).loaded:
+		return errors.New("it has neither a good batch nor a segment's name, so it may not be Kafka's")
+	case r.origin.abortsUnknown:
+		return errors.New("its .txnindex fails too, so a copy might commit an aborted transaction; " +
+			"use a replica, or move the .txnindex away to take that risk")
+	}
+	return nil
 }
 
 // Salvage writes the good batches of the segment that r reports on to dst, in
@@ -22,99 +41,120 @@ type origin struct {
 // segment for the same name, with gaps in its offsets as after compaction. The old
 // indexes do not fit it. Salvage returns the report on what it has written.
 //
+// It also leaves out the batches of each aborted transaction whose marker is lost, in
+// this segment or in a later one, so that nothing can commit them. So salvage the
+// segments in [FileReport.AlsoSalvage] too, before any file is replaced.
+//
 // It reads the segment again, and verifies the very bytes that it writes. The error
 // is [ErrChanged] if the file is no longer as it was checked. After any error,
 // discard what was written.
 func (o Options) Salvage(ctx context.Context, dst io.Writer, r *FileReport) (Report, error) {
-	c := copier{to: bufio.NewWriterSize(dst, 16*pageSize), written: emptyReport()}
-	if err := c.salvage(segment{Options: o, ctx: ctx}, r); err != nil {
+	if err := r.CanSalvage(); err != nil {
+		return noVerdict(), err
+	}
+	c := copier{to: bufio.NewWriterSize(dst, windowSize), written: emptyReport()}
+	if err := c.salvage(newChecker(ctx, o), r); err != nil {
 		return noVerdict(), err
 	}
 	return c.written, nil
 }
 
-// A copier copies the pieces of a file that the judge keeps.
+// A copier copies the chains of a segment that the judge keeps.
 type copier struct {
-	streakReader
-	from     *openFile
-	to       *bufio.Writer
-	position int64 // up to which from has been read
-	written  Report
+	window
+	aborted abortSet // to be left out
+	to      *bufio.Writer
+	written Report
 }
 
-func (c *copier) salvage(s segment, r *FileReport) error {
-	if r.origin == nil {
-		return errors.New("kafka: only a segment that has been checked can be salvaged")
+func (c *copier) salvage(with checker, r *FileReport) error {
+	from := r.origin
+	later, err := with.newAttempt(from.folder).aside().laterLostAborts(&from.segment.place)
+	if err != nil {
+		return err
 	}
-	if isStream(r.origin.info) {
-		return errors.New("kafka: a pipe cannot be read again to salvage it")
+	c.aborted = newAbortSet(slices.Concat(r.LostAborts, later))
+
+	f, err := open(with.ctx, from.folder.fsys, from.path)
+	if err != nil {
+		return err
 	}
-	// One file is judged, and the other copied, as neither need be able to go back.
-	var files [2]*openFile
-	for i := range files {
-		f, err := open(s.ctx, r.origin.fsys, r.origin.path)
-		if err != nil {
-			return err
-		}
-		defer f.Close()
-		files[i] = f
-	}
-	c.from, c.window = files[1], newWindow(nil, windowSize)
+	defer f.Close()
+	s := f.asSegment(from.segment)
+	s.Options = with.Options
+	newSource, done := s.sources()
+	defer done()
+	bytes := newSource()
+	bytes.forget = nil // the copier comes after the walker
+	c.window = newWindow(bytes, windowSize)
 	defer c.release()
 
-	s.place, s.keep = r.origin.place, c.copy
-	report, err := files[0].check(s).result()
+	again := s.walk(bytes, c.copyChain)
+	if again.err != nil {
+		return f.explain(again.err)
+	}
+	now, err := fs.Stat(from.folder.fsys, from.path)
 	if err != nil {
 		return err
 	}
-	now, err := fs.Stat(r.origin.fsys, r.origin.path)
-	if err != nil {
-		return err
-	}
-	if !r.origin.is(now) || c.written.Batches != r.Batches-r.BadBatches || report.LostBytes != r.LostBytes {
+	sameVerdict := again.report.Batches == r.Batches && again.report.BadBatches == r.BadBatches && again.report.LostBytes == r.LostBytes
+	if !from.is(now) || !sameVerdict {
 		return ErrChanged
 	}
 	return c.to.Flush()
 }
 
-// copy writes the bytes of p as it reads them, and requires them to be that piece again.
-func (c *copier) copy(p *piece) error {
-	if c.from.at == nil {
-		if _, err := io.CopyN(io.Discard, c.from, p.start-c.position); err != nil {
+// copyChain writes the batches of a chain, and requires them to be that chain again.
+func (c *copier) copyChain(chain *extent) error {
+	var h header
+	offset := chain.first
+	for position := chain.start; position < chain.end; position = h.end() {
+		p := c.from(position, headerSize)
+		if h.parse(p, position) != nil || h.Offset != offset || h.end() > chain.end {
+			return cmp.Or(c.err, ErrChanged)
+		}
+		offset = h.LastOffset + 1
+		if c.aborted.contains(&h, p) {
+			continue
+		}
+		if err := c.copyBatch(&h); err != nil {
 			return err
 		}
 	}
-	file := c.from.source()
-	c.position = p.start
-	c.start, c.bytes = p.start, nil
-	c.source = &source{size: p.end, read: func(buf []byte, position int64) (int, error) {
-		n := file.fill(buf[:min(int64(len(buf)), p.end-position)], position)
-		if n == 0 || position != c.position {
-			return 0, cmp.Or(file.err, ErrChanged)
-		}
-		c.position += int64(n)
-		return c.to.Write(buf[:n])
-	}}
-	c.streak, c.ceiling = streak{tail: piece{end: p.start, last: p.first - 1}}, p.last
-	c.indexes.lookAhead()
-	c.follow(p.end, unknownSize)
-	if c.err != nil {
-		return c.err
+	if offset != chain.last+1 {
+		return ErrChanged
 	}
-	var got piece
-	for _, part := range c.pieces() {
-		if part.batches > 0 {
-			got.absorb(part)
+	return nil
+}
+
+// copyBatch writes the batch whose header has just been read, and verifies what it writes.
+func (c *copier) copyBatch(h *header) error {
+	kind, coveredFrom := h.covered()
+	var crc uint32
+	for position := h.Position; position < h.end(); {
+		p := c.from(position, 1)
+		if len(p) == 0 {
+			return cmp.Or(c.err, ErrChanged)
 		}
+		p = p[:min(int64(len(p)), h.end()-position)]
+		uncovered := max(coveredFrom-position, 0) // all in the first p, which holds the header
+		crc = kind.update(crc, p[uncovered:])
+		if _, err := c.to.Write(p); err != nil {
+			return err
+		}
+		position += int64(len(p))
 	}
-	if got != *p {
+	if crc != h.crc {
 		return ErrChanged
 	}
 
 	w := &c.written
 	if w.Batches == 0 {
-		w.FirstOffset = p.first
+		w.FirstOffset = h.Offset
 	}
-	w.Batches, w.Records, w.LastOffset, w.EndPosition = w.Batches+p.batches, w.Records+p.records, p.last, w.EndPosition+p.end-p.start
+	w.LastOffset = h.LastOffset
+	w.Batches++
+	w.Records += h.Records
+	w.EndPosition += h.Size
 	return nil
 }

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 	"testing/fstest"
 
@@ -24,150 +24,33 @@ func (o inOrder) Open(name string) (fs.File, error) {
 	return f, err
 }
 
-// spoil does one piece of random damage to a segment.
-func spoil(random *rand.Rand, p []byte, s kafkatest.LogSegment, elsewhere []byte) []byte {
-	if len(p) == 0 {
-		return p
+// checkOne returns the report on a file that can be checked.
+func checkOne(t *testing.T, fsys fs.FS, name string) *FileReport {
+	t.Helper()
+	reports, err := CheckFS(t.Context(), fsys, name)
+	if err != nil || len(reports) != 1 || reports[0].Err != nil {
+		t.Fatalf("%s: %+v, %v", name, reports, err)
 	}
-	at := random.IntN(len(p))
-	page := p[at&^511 : min(at&^511+512, len(p))]
-	switch random.IntN(8) {
-	case 0, 1:
-		p[at] ^= 1 << random.IntN(8)
-	case 2, 3: // what no CRC covers
-		if at := int(s.Batches[random.IntN(len(s.Batches))].Start) + random.IntN(crcAt); at < len(p) {
-			p[at] ^= 1 << random.IntN(8)
-		}
-	case 4:
-		clear(page)
-	case 5:
-		for i := range page {
-			page[i] = byte(random.Uint32())
-		}
-	case 6:
-		copy(page, elsewhere[random.IntN(len(elsewhere))&^511:])
-	case 7:
-		return p[:len(p)-min(at, random.IntN(1000))]
-	}
-	return p
+	return &reports[0]
 }
 
-// survivors returns which batches of a segment are still in p. It is not sure if a
-// wrong offset is one that nothing can show: in a compacted log, or beside other damage.
-// Nor is it if a misplaced page has put another batch under the very offset of one.
-func survivors(s kafkatest.LogSegment, intact, p []byte, compacted bool) (good []bool, sure bool) {
-	var onlyOffset []int
-	for i, b := range s.Batches {
-		rest := b.Start + oldCRCAt
-		if intact[b.Start+magicAt] == 2 {
-			rest = b.Start + magicAt // past the leader epoch
-		}
-		same := func(from, to int64) bool { return b.End <= int64(len(p)) && bytes.Equal(p[from:to], intact[from:to]) }
-		body, offset := same(rest, b.End) && same(b.Start+lengthAt, b.Start+lengthEnd), same(b.Start, b.Start+lengthAt)
-		var h header
-		if offset && !body && h.parse(p[b.Start:], b.Start) == nil && h.end() <= int64(len(p)) && Verify(p[b.Start:h.end()]) == nil {
-			return nil, false
-		}
-		if good = append(good, body && offset); body && !offset {
-			onlyOffset = append(onlyOffset, i)
-		}
+// salvage returns the copy of a segment, and the report on that.
+func salvage(t *testing.T, r *FileReport) ([]byte, Report) {
+	t.Helper()
+	var copied bytes.Buffer
+	written, err := Options{}.Salvage(t.Context(), &copied, r)
+	if err != nil {
+		t.Fatalf("%s: %v", r.Path, err)
 	}
-	for _, i := range onlyOffset {
-		if compacted || slices.Contains(good[max(i-2, 0):i], false) || slices.Contains(good[i+1:min(i+3, len(good))], false) {
-			return nil, false
-		}
-	}
-	return good, true
+	return copied.Bytes(), written
 }
 
-func TestTheOffsetsReportedLostAreThoseThatAreAndTheCopyPasses(t *testing.T) {
-	rounds := uint64(3000)
-	if testing.Short() {
-		rounds = 30
+// offsetsIn returns the first offset of each batch.
+func offsetsIn(segment []byte) (offsets []int64) {
+	for s := NewScanner(bytes.NewReader(segment)); s.Scan(); {
+		offsets = append(offsets, s.Batch().Offset)
 	}
-	var stretches int64
-	seeds := []uint64{
-		12629, // a page of zeros and a misplaced one meet within an offset
-		15571, // one batch has a wrong CRC, and a wrong length that ends where a later batch does
-		26089, // so has the cut batch at the end of a misplaced page
-		44010, // that one ends 21 bytes into a good batch, where a header seems to start
-		83940, // the bytes before good batches happen to be their length, up to the segment's end
-		86768, // or up to a bad batch
-	}
-	for seed := range rounds {
-		seeds = append(seeds, seed)
-	}
-	for _, seed := range seeds {
-		random := rand.New(rand.NewPCG(seed, 1))
-		broker := kafkatest.Broker{
-			Start: []int64{0, 1 << 40}[random.IntN(2)], Segments: 3, Batches: 60, Magic: byte(min(random.IntN(10), 2)),
-			Records: 1 + random.IntN(40), Size: 128 << random.IntN(2), Varied: random.IntN(2) == 0,
-			Compacted: random.IntN(4) == 0, IndexBytes: 500,
-		}
-		log := broker.Write(seed)
-		var fsys fs.FS = log
-		if seed%4 == 0 {
-			fsys = inOrder{log}
-		}
-		i := random.IntN(len(log.Segments))
-		s, name := log.Segments[i], log.Segments[i].Path(".log")
-		intact, other := log.MapFS[name].Data, log.MapFS[log.Segments[(i+1)%3].Path(".log")].Data
-		p := bytes.Clone(intact)
-		for range 1 + random.IntN(4) {
-			p = spoil(random, p, s, other)
-		}
-		good, sure := survivors(s, intact, p, broker.Compacted)
-		if !sure || broker.Magic < 2 && i == 2 && !good[len(good)-1] { // nor does anything show the last offset of an old format
-			continue
-		}
-		log.Set(name, p)
-
-		reports, err := CheckFS(t.Context(), fsys, name)
-		if err != nil || len(reports) != 1 || reports[0].Err != nil {
-			t.Fatalf("seed %d: %+v, %v", seed, reports, err)
-		}
-		r := &reports[0]
-		lost := []Range{r.Gap} // of a closed segment that is cut between two batches
-		for _, d := range r.Damage {
-			lost = append(lost, d.Lost)
-		}
-		var want []byte
-		var wantLost int64
-		for i, b := range s.Batches {
-			if good[i] {
-				want = append(want, p[b.Start:b.End]...)
-			} else {
-				wantLost += b.Last - b.First + 1
-			}
-			if slices.ContainsFunc(lost, func(r Range) bool { return r.Start <= b.First && b.Last < r.End }) == good[i] {
-				t.Fatalf("seed %d: batch %+v is good: %v, but %s", seed, b, good[i], brief(r.Report))
-			}
-		}
-		if got := r.LostOffsets + r.Gap.Len(); !broker.Compacted && got != wantLost || r.LostBytes != int64(len(p)-len(want))-freeSpace(r) {
-			t.Fatalf("seed %d: %d offsets lost, want %d; %s", seed, got, wantLost, brief(r.Report))
-		}
-		stretches += r.Stretches
-
-		var copied bytes.Buffer
-		written, err := Options{}.Salvage(t.Context(), &copied, r)
-		if err != nil || !bytes.Equal(copied.Bytes(), want) {
-			t.Fatalf("seed %d: salvaged %d bytes, want %d; %v", seed, copied.Len(), len(want), err)
-		}
-		again, err := CheckFS(t.Context(), fstest.MapFS{name: {Data: want}}, ".")
-		if err != nil || len(again) != 1 || !again[0].OK() || brief(again[0].Report) != brief(written) {
-			t.Fatalf("seed %d: the copy: %+v, %v; want %s", seed, again, err, brief(written))
-		}
-	}
-	if stretches < int64(rounds) {
-		t.Errorf("only %d stretches were tried", stretches)
-	}
-}
-
-func freeSpace(r *FileReport) int64 {
-	if r.End == ZeroTail && r.OK() {
-		return r.Tail
-	}
-	return 0
+	return offsets
 }
 
 // A writerFunc is an io.Writer.
@@ -177,36 +60,133 @@ func (w writerFunc) Write(p []byte) (int, error) { return w(p) }
 
 func TestSalvageVouchesOnlyForWhatItWrote(t *testing.T) {
 	name := kafkatest.Name(0, ".log")
-	damaged := func() (fstest.MapFS, *FileReport) {
-		fsys := fstest.MapFS{name: {Data: with(kafkatest.Segment(700, 1000), 5500, 0, 0)}}
-		reports, err := CheckFS(t.Context(), fsys, name)
-		if err != nil {
-			t.Fatal(err)
+	for what, c := range map[string]struct {
+		before   func(*fstest.MapFile)
+		atWrite  func(*fstest.MapFile)
+		writeErr error
+		want     error
+	}{
+		"nothing changes":                     {},
+		"a record changes after it is judged": {atWrite: func(f *fstest.MapFile) { f.Data[699_900] = 7 }, want: ErrChanged},
+		"an offset does":                      {atWrite: func(f *fstest.MapFile) { f.Data[690_000] = 7 }, want: ErrChanged},
+		"the file has grown":                  {before: func(f *fstest.MapFile) { f.Data = kafkatest.Append(f.Data, 2, 700, 1, 100) }, want: ErrChanged},
+		"a write fails":                       {writeErr: fs.ErrPermission, want: fs.ErrPermission},
+	} {
+		file := &fstest.MapFile{Data: with(kafkatest.Segment(700, 1000), 5500, 0, 0)}
+		r := checkOne(t, fstest.MapFS{name: file}, name)
+		if c.before != nil {
+			c.before(file)
 		}
-		return fsys, &reports[0]
-	}
-	salvage := func(r *FileReport, during func() error) error {
-		written, err := Options{}.Salvage(t.Context(), writerFunc(func(p []byte) (int, error) { return len(p), during() }), r)
-		if written.OK() != (err == nil) {
-			t.Errorf("%s, with %v", brief(written), err)
+		write := func(p []byte) (int, error) {
+			if c.atWrite != nil {
+				c.atWrite(file)
+			}
+			return len(p), c.writeErr
 		}
-		return err
+		written, err := Options{}.Salvage(t.Context(), writerFunc(write), r)
+		if !errors.Is(err, c.want) || written.OK() != (err == nil) {
+			t.Errorf("%s: %s, with %v", what, brief(written), err)
+		}
 	}
+}
 
-	fsys, r := damaged()
-	if err := salvage(r, func() error { fsys[name].Data[699_900] = 7; return nil }); !errors.Is(err, ErrChanged) {
-		t.Errorf("spoiled after its second check: %v", err)
+func TestSalvageRefusesWhatMayNotBeASegment(t *testing.T) {
+	junk := &fstest.MapFile{Data: []byte("this is no Kafka batch")}
+	segment := kafkatest.Name(0, ".log")
+	fsys := fstest.MapFS{"server.log": junk, segment: junk}
+	for what, r := range map[string]*FileReport{"never checked": {}, "junk under another name": checkOne(t, fsys, "server.log")} {
+		if _, err := (Options{}).Salvage(t.Context(), io.Discard, r); err == nil {
+			t.Errorf("salvaged a file that is %s", what)
+		}
 	}
-	fsys, r = damaged()
-	fsys[name].Data = kafkatest.Append(fsys[name].Data, 2, 700, 1, 100)
-	if err := salvage(r, func() error { return nil }); !errors.Is(err, ErrChanged) {
-		t.Errorf("grown: %v", err)
+	if copied, _ := salvage(t, checkOne(t, fsys, segment)); len(copied) > 0 {
+		t.Errorf("salvaged %q", copied)
 	}
-	_, r = damaged()
-	if err := salvage(r, func() error { return fs.ErrPermission }); !errors.Is(err, fs.ErrPermission) {
-		t.Errorf("with a write that fails: %v", err)
+}
+
+// transactions returns the segments 0, 4 and 8 of batches of one record. Producer 7 commits
+// offset 0 at 1, aborts 2, 5 and 8 at 9, and commits 10 at 11. The others are producer 8's.
+func transactions() *kafkatest.Log {
+	l := &kafkatest.Log{MapFS: fstest.MapFS{}}
+	var segment []byte
+	for offset := range int64(13) {
+		switch offset {
+		case 0, 2, 5, 8, 10:
+			segment = kafkatest.AppendTransactional(segment, offset, 7)
+		case 1, 9, 11:
+			segment = kafkatest.AppendMarker(segment, offset, 7, offset != 9)
+		default:
+			segment = kafkatest.AppendTransactional(segment, offset, 8)
+		}
+		l.Set(kafkatest.Name(min(offset/4*4, 8), ".log"), segment)
+		if offset == 3 || offset == 7 {
+			segment = nil
+		}
 	}
-	if err := salvage(&FileReport{}, func() error { return nil }); err == nil {
-		t.Error("salvaged a file that was never checked")
+	l.Set(kafkatest.Name(8, ".txnindex"), kafkatest.AppendAbort(nil, 7, 2, 9, 3))
+	l.Set(kafkatest.Name(13, ".log"), nil)
+	l.Set(cleanerOffsetsName, nil)
+	return l
+}
+
+func TestNothingCanCommitATransactionWhoseAbortIsLost(t *testing.T) {
+	segment := func(base int64) string { return kafkatest.Name(base, ".log") }
+	for what, c := range map[string]struct {
+		do      func(*kafkatest.Log)
+		damaged int64
+		earlier []string
+		want    []int64
+	}{
+		"the marker is damaged": {
+			func(l *kafkatest.Log) { l.MapFS[segment(8)].Data[170]++ },
+			8, []string{segment(0), segment(4)}, []int64{0, 1, 3, 4, 6, 7, 10, 11, 12},
+		},
+		"the segment is cut before it": {
+			func(l *kafkatest.Log) { l.Set(segment(8), l.MapFS[segment(8)].Data[:100]) },
+			8, []string{segment(0), segment(4)}, []int64{0, 1, 3, 4, 6, 7},
+		},
+		"the segment is missing": {
+			func(l *kafkatest.Log) { delete(l.MapFS, segment(8)) },
+			4, []string{segment(0)}, []int64{0, 1, 3, 4, 6, 7},
+		},
+	} {
+		l := transactions()
+		c.do(l)
+		r := checkOne(t, l, segment(c.damaged))
+		if r.OK() || !slices.Equal(r.LostAborts, []AbortedTransaction{{7, 2, 9}}) || !slices.Equal(r.AlsoSalvage, c.earlier) {
+			t.Errorf("%s: %+v", what, r)
+		}
+		var got []int64
+		for _, name := range append(c.earlier, segment(c.damaged)) {
+			copied, _ := salvage(t, checkOne(t, l, name))
+			got = append(got, offsetsIn(copied)...)
+		}
+		if !slices.Equal(got, c.want) {
+			t.Errorf("%s: salvaged the offsets %v, want %v", what, got, c.want)
+		}
+	}
+}
+
+func TestATransactionWhoseAbortSurvivesIsKept(t *testing.T) {
+	l := transactions()
+	last := kafkatest.Name(8, ".log")
+	l.MapFS[last].Data[70]++
+	r := checkOne(t, l, last)
+	earlier, _ := salvage(t, checkOne(t, l, kafkatest.Name(4, ".log")))
+	if len(r.LostAborts) > 0 || len(r.AlsoSalvage) > 0 || !slices.Equal(offsetsIn(earlier), []int64{4, 5, 6, 7}) {
+		t.Errorf("%+v, and before it the offsets %v", r, offsetsIn(earlier))
+	}
+}
+
+func TestADamagedSegmentIsNotSalvagedIfItsAbortsAreUnknown(t *testing.T) {
+	l := transactions()
+	l.MapFS[kafkatest.Name(8, ".log")].Data[170]++
+	clear(l.MapFS[kafkatest.Name(8, ".txnindex")].Data)
+	if got := findings(t, l, "."); !strings.Contains(got, "8.txnindex: byte 0: bad entry") {
+		t.Errorf("got %s", got)
+	}
+	_, err := Options{}.Salvage(t.Context(), io.Discard, checkOne(t, l, kafkatest.Name(8, ".log")))
+	if err == nil || !strings.Contains(err.Error(), ".txnindex") {
+		t.Errorf("got %v", err)
 	}
 }

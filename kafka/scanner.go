@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"errors"
 	"io"
 
@@ -48,7 +49,8 @@ func NewScanner(r io.Reader) *Scanner {
 
 // Reset starts s afresh on another segment, with the same buffer.
 func (s *Scanner) Reset(r io.Reader) {
-	buffer, read := s.window.buffer, s.source.read
+	buffer := s.window.buffer
+	read := s.source.read
 	if buffer == nil {
 		buffer = parallel.Borrow(windowSize)
 		read = func(p []byte, _ int64) (int, error) { return readSome(s.reader, p) }
@@ -66,14 +68,14 @@ func (s *Scanner) Scan() bool {
 	if s.stopped {
 		return false
 	}
-	h, p := &s.latest, s.window.held(s.position)
+	h := &s.latest
+	p := s.window.held(s.position)
 	if len(p) < headerSize {
 		p = s.window.from(s.position, headerSize)
 	}
 	if err := h.parse(p, s.position); err != nil {
-		end, more := s.window.skipZeros(s.position)
-		if !more && (end == s.position || isZeroTail(end-s.position)) {
-			err = nil
+		if _, mayEnd := s.window.readTail(s.position); mayEnd {
+			return s.stop(nil)
 		}
 		return s.stop(err)
 	}
@@ -97,9 +99,8 @@ func (s *Scanner) Scan() bool {
 
 // stop ends the scan. A failed read must not pass for the segment's end.
 func (s *Scanner) stop(err error) bool {
-	if s.stopped, s.err = true, err; s.source.err != nil {
-		s.err = s.source.err
-	}
+	s.stopped = true
+	s.err = cmp.Or(s.source.err, err)
 	return false
 }
 
@@ -119,7 +120,8 @@ func (s *Scanner) Err() error { return s.err }
 // Tail returns, once Scan has stopped, the length of the zeros or the partial
 // batch at the segment's end. Otherwise it is 0.
 func (s *Scanner) Tail() int64 {
-	if s.stopped && s.source.err == nil && (s.err == nil || errors.Is(s.err, ErrPartial)) {
+	hasTail := s.err == nil || errors.Is(s.err, ErrPartial)
+	if s.stopped && hasTail && s.source.err == nil {
 		return s.source.size - s.position
 	}
 	return 0

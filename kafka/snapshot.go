@@ -32,7 +32,8 @@ func checkProducers(s *source) (producers int64, fault *Damage, err error) {
 	if version := binary.BigEndian.Uint16(p); version != producersVersion {
 		return fail(0, fmt.Errorf("%w %d", ErrVersion, version))
 	}
-	stored, producers := uint32At(p, producersCRCAt), int32At(p, producersCoveredAt)
+	stored := uint32At(p, producersCRCAt)
+	producers = int32At(p, producersCoveredAt)
 	var crc uint32
 	for position := int64(producersCoveredAt); len(p) > 0; position += int64(len(p)) {
 		p = w.from(position, 1)

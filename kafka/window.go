@@ -13,6 +13,9 @@ const (
 	// windowSize keeps the bytes in the L2 cache from the read to the checksum.
 	windowSize = 256 << 10
 
+	// smallWindowSize is for reads that may jump about.
+	smallWindowSize = 2048
+
 	// headroom is where a split header waits for its other half, so that reads
 	// still land on a cache line.
 	headroom = 128
@@ -23,17 +26,18 @@ const (
 	unknownSize = math.MaxInt64
 )
 
-// A source is the bytes of a segment. After an error it gives no more, as if it
+// A source is the bytes of a file. After an error it gives no more, as if it
 // ended there, so whoever comes to a verdict must look at err first.
 type source struct {
-	read func(p []byte, position int64) (int, error) // at least one byte, or an error
-	size int64
-	err  error
+	read   func(p []byte, position int64) (int, error) // at least one byte, or an error
+	forget func(position int64)                        // nil unless it keeps what it has read
+	size   int64
+	err    error
 }
 
 // sized returns the first size bytes of r as a source. It tells count of each read.
 func sized(ctx context.Context, r io.ReaderAt, size int64, count func(n int64)) *source {
-	return &source{size: size, read: func(p []byte, position int64) (int, error) {
+	read := func(p []byte, position int64) (int, error) {
 		if err := ctx.Err(); err != nil {
 			return 0, err
 		}
@@ -45,7 +49,8 @@ func sized(ctx context.Context, r io.ReaderAt, size int64, count func(n int64)) 
 		got, err := readat.Full(r, p[:min(n, size-position)], position)
 		count(int64(got))
 		return got, err
-	}}
+	}
+	return &source{read: read, size: size}
 }
 
 // readSome is r.Read, repeated until it gives a byte or an error.
@@ -70,6 +75,13 @@ func (s *source) fill(p []byte, position int64) int {
 		s.err = err
 	}
 	return n
+}
+
+// forgetBefore promises that no byte before position will be asked for again.
+func (s *source) forgetBefore(position int64) {
+	if s.forget != nil {
+		s.forget(position)
+	}
 }
 
 // A window holds the part of a source that was last asked for. While the positions
@@ -100,15 +112,24 @@ func (w *window) held(position int64) []byte {
 func (w *window) from(position int64, least int) []byte {
 	p := w.held(position)
 	for len(p) < least {
-		buf := w.buffer.Bytes
-		kept := copy(buf[headroom-len(p):], p)
-		n := w.fill(buf[headroom:], position+int64(kept))
-		p = buf[headroom-kept : headroom+n]
-		if w.start, w.bytes = position, p; n == 0 {
+		buffer := w.buffer.Bytes
+		old := copy(buffer[headroom-len(p):], p)
+		n := w.fill(buffer[headroom:], position+int64(old))
+		p = buffer[headroom-old : headroom+n]
+		w.start = position
+		w.bytes = p
+		if n == 0 {
 			break
 		}
 	}
 	return p
+}
+
+// learnSize reads a stream to its end, so that its size is known.
+func (w *window) learnSize() {
+	for w.size == unknownSize && w.err == nil {
+		w.from(w.start+int64(len(w.bytes)), 1)
+	}
 }
 
 // header reads the header at position into h.
@@ -124,7 +145,8 @@ func (w *window) update(kind *crcKind, crc uint32, from, to int64) (uint32, bool
 			return 0, false
 		}
 		p = p[:min(int64(len(p)), to-from)]
-		crc, from = kind.update(crc, p), from+int64(len(p))
+		crc = kind.update(crc, p)
+		from += int64(len(p))
 	}
 	return crc, true
 }
@@ -135,26 +157,37 @@ func (w *window) verify(h *header) error {
 	return h.compare(w.update(kind, 0, from, h.end()))
 }
 
-// compare is the verdict on a batch, given its computed CRC and whether it is all there.
-func (h *header) compare(crc uint32, whole bool) error {
-	switch {
-	case !whole:
-		return ErrPartial
-	case crc != h.crc:
-		return ErrChecksum
-	}
-	return nil
-}
-
 // skipZeros returns the position of the first other byte, and whether there is one.
+// It lets the source forget the zeros, but for as many as a header could need.
 func (w *window) skipZeros(position int64) (next int64, found bool) {
 	for {
 		p := w.from(position, 1)
-		n := countZeros(p)
-		if position += int64(n); n < len(p) || len(p) == 0 {
+		zeros := countZeros(p)
+		position += int64(zeros)
+		if zeros < len(p) || len(p) == 0 {
 			return position, len(p) > 0
 		}
+		w.forgetBefore(position - headerSize)
 	}
+}
+
+// readTail reports whether the batches may end at position, and how: the file ends
+// there, or has only preallocated space left.
+func (w *window) readTail(position int64) (how End, mayEnd bool) {
+	nonZero, more := w.skipZeros(position)
+	return classifyTail(nonZero-position, more)
+}
+
+// classifyTail is readTail for so many zeros, with or without more bytes after them. A few
+// zeros are a torn batch, whose offset starts with zeros too.
+func classifyTail(zeros int64, more bool) (how End, mayEnd bool) {
+	switch {
+	case !more && zeros == 0:
+		return Clean, true
+	case !more && zeros >= lengthEnd:
+		return ZeroTail, true
+	}
+	return Damaged, false
 }
 
 // countZeros returns how many zeros p starts with.
@@ -168,7 +201,3 @@ func countZeros(p []byte) int {
 	}
 	return len(p) - len(rest)
 }
-
-// isZeroTail reports whether so many zeros at the end are preallocated space. Fewer
-// are a torn batch, whose offset starts with zeros too.
-func isZeroTail(zeros int64) bool { return zeros >= lengthEnd }

@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -21,37 +20,46 @@ type kafkaCheck struct {
 	quiet, json bool
 	salvageDir  string
 
-	named  map[string]bool // the arguments, as the reports spell them
+	named  map[string]bool        // the arguments, as the reports spell them
+	copies map[string]segmentCopy // by the path of the segment
 	totals kafkaTotals
 }
 
 func kafkaCommand(c *console) *cobra.Command {
 	var jobs jobCount
-	k := kafkaCheck{console: c, named: map[string]bool{}}
+	k := kafkaCheck{console: c, named: map[string]bool{}, copies: map[string]segmentCopy{}}
 	cmd := &cobra.Command{
 		Use:   "kafka PATH...",
-		Short: "Check Kafka's segments or a broker's folder, and salvage what is good",
-		Long: `Check Kafka log segments against their CRCs, their names, their neighbours and the
-recovery point, and say which bytes and offsets are lost. In a folder, check the indexes,
-producer snapshots and KRaft checkpoints too. The broker may be running. For -, read a
-segment from standard input. No file that is read is ever changed.
+		Short: "Check a Kafka broker's files, and salvage what is good",
+		Long: `Check Kafka log segments against their CRCs, their names, their neighbours and
+the recovery point, and say which bytes and offsets are lost. In a folder, check
+the indexes, snapshots, checkpoints and text files too. The broker may be
+running. For -, read a segment from standard input. No file that is read is ever
+changed.
 
-A healthy replica is the best cure for a damaged segment. Without one, --salvage copies
-its good batches. The manual's docs/kafka.md says how to put the copy in its place.`,
+A healthy replica is the best cure for a damaged segment. Without one, stop the
+broker cleanly and use --salvage, which copies the good batches. Keep the old
+files. Put every copy in its segment's place, delete that segment's .index,
+.timeindex and .txnindex, and check again with --allow-gaps. Until then, do not
+kill the broker or delete an index of a damaged segment: Kafka would cut the log
+at the first bad batch.`,
 		Example: `  crc32c kafka orders-0/00000000000000000000.log
   crc32c kafka --quiet /var/lib/kafka/data
   crc32c kafka --json /var/lib/kafka/data | jq 'select(.ok | not)'
   crc32c kafka --salvage /var/tmp/saved /var/lib/kafka/data/orders-0`,
-		Args: operands(1, -1),
+		Args: operands(1, noMost),
 	}
 	jobs.addFlag(cmd)
-	cmd.Flags().BoolVar(&k.quiet, "quiet", false, "print nothing for an intact file")
-	cmd.Flags().BoolVar(&k.json, "json", false, "print one JSON object per file")
-	cmd.Flags().BoolVar(&k.options.AllDamage, "all", false, fmt.Sprintf("list all lost stretches of a file, not only %d", kafka.MaxDamage))
-	cmd.Flags().StringVar(&k.salvageDir, "salvage", "", "write each damaged segment's good batches to `DIR`/partition/segment")
+	flags := cmd.Flags()
+	flags.BoolVar(&k.quiet, "quiet", false, "print only failures and gaps")
+	flags.BoolVar(&k.json, "json", false, "print one JSON object per file")
+	flags.BoolVar(&k.options.AllDamage, "all", false, fmt.Sprintf("list all lost stretches of a file, not only %d", kafka.MaxDamage))
+	flags.BoolVar(&k.options.AllowGaps, "allow-gaps", false, "only note a gap between segments, as after a salvage")
+	flags.StringVar(&k.salvageDir, "salvage", "", "write each damaged segment's good batches to `DIR`/partition/segment")
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
-		if first := slices.Index(paths, input.Stdin); slices.Contains(paths[first+1:], input.Stdin) {
+		first := slices.Index(paths, input.Stdin)
+		if slices.Contains(paths[first+1:], input.Stdin) {
 			return errors.New("standard input is named twice")
 		}
 		if cmd.Flags().Changed("salvage") {
@@ -59,23 +67,11 @@ its good batches. The manual's docs/kafka.md says how to put the copy in its pla
 				return err
 			}
 		}
-		k.options.Workers, k.options.Progress = input.Workers(jobs.workers()), c.progress.add
+		k.options.Workers = input.Workers(jobs.workers())
+		k.options.Progress = c.progress.add
 		return k.run(paths)
 	}
 	return cmd
-}
-
-func (k *kafkaCheck) prepareSalvage(paths []string) error {
-	if k.salvageDir == "" || k.salvageDir == "-" {
-		return errors.New("--salvage needs the name of a folder")
-	}
-	for _, path := range paths {
-		if err := logdir.CanSalvage(path, k.salvageDir); err != nil {
-			return fileError(path, err)
-		}
-	}
-	k.hasOutput.Store(true)
-	return nil
 }
 
 func (k *kafkaCheck) run(paths []string) error {
@@ -89,10 +85,17 @@ func (k *kafkaCheck) run(paths []string) error {
 		k.report(&r)
 		return nil
 	})
-	if err == nil && !k.json && k.totals.files > 0 && (!k.quiet || k.totals.failed > 0) && slices.ContainsFunc(paths, walk.IsFolder) {
+	if err != nil {
+		return err
+	}
+
+	checkedFolder := k.totals.files > 0 && slices.ContainsFunc(paths, walk.IsFolder)
+	worthSaying := !k.quiet || k.totals.failed > 0
+	if checkedFolder && worthSaying && !k.json {
+		k.totals.salvaged = int64(len(k.copies))
 		k.print(k.totals.String() + "\n")
 	}
-	return err
+	return nil
 }
 
 // report deals with the verdict on one file.
@@ -102,42 +105,30 @@ func (k *kafkaCheck) report(r *kafka.FileReport) {
 		return
 	}
 	k.totals.add(r)
-	if k.fail(fileError(r.Path, r.Err)); r.Failed() {
+	k.fail(fileError(r.Path, r.Err))
+	if r.Failed() {
 		k.fail(errReported)
 	}
-
-	var saved salvaged
-	if k.salvageDir != "" && r.Kind == kafka.Segment && r.Err == nil && !r.OK() {
-		saved = k.salvage(r)
+	if k.salvageDir != "" && r.Kind == kafka.Segment && len(r.Damage) > 0 {
+		k.salvageDamaged(r)
 	}
+
+	alwaysListed := r.Kind.HoldsBatches() || k.named[r.Path]
 	switch {
-	case r.OK() && (k.quiet || !r.Kind.HoldsBatches() && !k.named[r.Path]):
+	case !r.OK(), alwaysListed && !k.quiet:
+		k.printFile(r)
+	case r.Gap.Len() > 0 && k.json:
+		k.printFile(r)
+	case r.Gap.Len() > 0:
+		k.print(prefixLines(r.Path, describeGap(r)))
+	}
+}
+
+func (k *kafkaCheck) printFile(r *kafka.FileReport) {
+	switch {
 	case k.json:
-		k.printKafkaJSON(r, saved.path)
+		k.printJSON(newJSONKafkaFile(r, k.copies[r.Path].path))
 	case r.Err == nil:
-		k.print(describeFile(r, saved))
+		k.print(describeFile(r, k.copies[r.Path]))
 	}
-}
-
-// salvaged is the copy of a segment. Its path is empty if there is none.
-type salvaged struct {
-	path string
-	kafka.Report
-}
-
-func (k *kafkaCheck) salvage(r *kafka.FileReport) salvaged {
-	k.progress.expect(input.Size(r.Path))
-	path, copied, err := logdir.Salvage(k.ctx, k.options, r, k.salvageDir)
-	switch {
-	case err == nil:
-		k.totals.salvaged++
-		return salvaged{path, copied}
-	case errors.Is(err, kafka.ErrChanged):
-		k.fail(fileError(r.Path, fmt.Errorf("not salvaged, as %w; stop the broker first", err)))
-	case errors.Is(err, fs.ErrExist):
-		k.fail(fmt.Errorf("%w; --salvage never overwrites", blame(r.Path, err)))
-	default:
-		k.fail(blame(r.Path, err))
-	}
-	return salvaged{}
 }

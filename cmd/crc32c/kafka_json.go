@@ -17,6 +17,7 @@ type jsonSegment struct {
 	Batches     int64        `json:"batches"`
 	Records     int64        `json:"records"`
 	BadBatches  int64        `json:"bad_batches"`
+	Doubtful    int64        `json:"doubtful_batches,omitempty"`
 	FirstOffset *int64       `json:"first_offset,omitempty"`
 	LastOffset  *int64       `json:"last_offset,omitempty"`
 	End         string       `json:"end,omitempty"`
@@ -26,7 +27,14 @@ type jsonSegment struct {
 	LostBytes   int64        `json:"lost_bytes,omitempty"`
 	LostOffsets int64        `json:"lost_offsets,omitempty"`
 	Gap         *jsonOffsets `json:"gap,omitempty"`
+	LostAborts  []jsonAbort  `json:"lost_aborts,omitempty"`
 	Salvaged    string       `json:"salvaged,omitempty"`
+}
+
+type jsonAbort struct {
+	Producer    int64 `json:"producer"`
+	FirstOffset int64 `json:"first_offset"`
+	LastOffset  int64 `json:"last_offset"`
 }
 
 type jsonKafkaDamage struct {
@@ -45,29 +53,52 @@ type jsonOffsets struct {
 	Last  int64 `json:"last"`
 }
 
-func (c *console) printKafkaJSON(r *kafka.FileReport, salvagedTo string) {
+func newJSONKafkaFile(r *kafka.FileReport, salvagedTo string) jsonKafkaFile {
 	f := jsonKafkaFile{jsonPath: newJSONPath(r.Path), Kind: r.Kind.String(), OK: r.OK()}
 	switch {
 	case r.Err != nil:
-		f.Error, f.jsonSegment = cause(r.Err).Error(), &jsonSegment{}
+		f.Error = cause(r.Err).Error()
+		f.jsonSegment = &jsonSegment{}
 	case r.Kind.HoldsBatches():
-		f.jsonSegment = &jsonSegment{
-			Batches: r.Batches, Records: r.Records, BadBatches: r.BadBatches,
-			FirstOffset: known(r.FirstOffset), LastOffset: known(r.LastOffset),
-			End: r.End.String(), EndPosition: r.EndPosition, Tail: r.Tail,
-			Stretches: r.Stretches, LostBytes: r.LostBytes, LostOffsets: r.LostOffsets,
-			Gap: newJSONOffsets(r.Gap), Salvaged: salvagedTo,
-		}
+		f.jsonSegment = newJSONSegment(r, salvagedTo)
 	case r.OK():
 		f.Entries = &r.Entries
 	}
 	for _, d := range r.Damage {
 		f.Damage = append(f.Damage, jsonKafkaDamage{
-			d.Position, d.Length, known(d.PreviousPosition), known(d.LastGoodOffset), known(d.NextGoodOffset),
-			newJSONOffsets(d.Lost), describeDamage(r, d),
+			Position:         d.Position,
+			Length:           d.Length,
+			PreviousPosition: known(d.PreviousPosition),
+			LastGoodOffset:   known(d.LastGoodOffset),
+			NextGoodOffset:   known(d.NextGoodOffset),
+			Lost:             newJSONOffsets(d.Lost),
+			Cause:            describeDamage(r, d) + cureSuffix(r, d),
 		})
 	}
-	c.printJSON(f)
+	return f
+}
+
+func newJSONSegment(r *kafka.FileReport, salvagedTo string) *jsonSegment {
+	s := &jsonSegment{
+		Batches:     r.Batches,
+		Records:     r.Records,
+		BadBatches:  r.BadBatches,
+		Doubtful:    r.DoubtfulBatches,
+		FirstOffset: known(r.FirstOffset),
+		LastOffset:  known(r.LastOffset),
+		End:         r.End.String(),
+		EndPosition: r.EndPosition,
+		Tail:        r.Tail,
+		Stretches:   r.Stretches,
+		LostBytes:   r.LostBytes,
+		LostOffsets: r.LostOffsets,
+		Gap:         newJSONOffsets(r.Gap),
+		Salvaged:    salvagedTo,
+	}
+	for _, t := range r.LostAborts {
+		s.LostAborts = append(s.LostAborts, jsonAbort(t))
+	}
+	return s
 }
 
 func newJSONOffsets(r kafka.Range) *jsonOffsets {

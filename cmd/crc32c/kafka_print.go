@@ -3,36 +3,68 @@ package main
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/crc32c/crc32c/kafka"
 )
 
 // describeFile returns the lines about a file that could be checked.
-func describeFile(r *kafka.FileReport, saved salvaged) string {
+func describeFile(r *kafka.FileReport, copied segmentCopy) string {
 	lines := []string{summarize(r)}
 	for _, d := range r.Damage {
 		line := fmt.Sprintf("byte %d: %s", d.Position, describeDamage(r, d))
 		if r.Kind == kafka.Segment {
 			line += "; " + describeLoss(r, d)
 		}
-		lines = append(lines, line)
+		lines = append(lines, line+cureSuffix(r, d))
 	}
 	if more := r.Stretches - int64(len(r.Damage)); more > 0 {
 		lines = append(lines, plural(more, "more stretch", "more stretches")+" not listed; --all lists them")
 	}
-	if r.Gap.Len() > 0 {
-		where := "before the last batch"
-		if r.Closed {
-			where = "before the next segment"
-		}
-		lines = append(lines, fmt.Sprintf("note: a gap of %s %s, which compaction may explain", describeOffsets(r.Gap), where))
+	if r.DoubtfulBatches > 0 {
+		const why = " with a right CRC, given up as nothing beside the damage bears out the offset"
+		lines = append(lines, "the loss includes "+plural(r.DoubtfulBatches, "batch", "batches")+why)
 	}
-	if saved.path != "" {
-		lines = append(lines, fmt.Sprintf("salvaged %s to %s", describeCounts(saved.Batches, saved.Records), display(saved.path)))
+	for _, t := range r.LostAborts {
+		const format = "lost the abort marker of producer %d's transaction, offsets %d to %d; --salvage leaves its batches out"
+		lines = append(lines, fmt.Sprintf(format, t.Producer, t.FirstOffset, t.LastOffset))
 	}
-	name := display(r.Path) + ": "
+	if gapIsNoted(r) {
+		lines = append(lines, describeGap(r))
+	}
+	if copied.path != "" {
+		lines = append(lines, describeCopy(r, copied))
+	}
+	return prefixLines(r.Path, lines...)
+}
+
+// prefixLines returns the lines, each after a file's name.
+func prefixLines(path string, lines ...string) string {
+	name := display(path) + ": "
 	return name + strings.Join(lines, "\n"+name) + "\n"
+}
+
+// gapIsNoted reports whether a segment has a gap that does not count as damage.
+func gapIsNoted(r *kafka.FileReport) bool {
+	isGap := func(d kafka.Damage) bool { return errors.Is(d.Err, kafka.ErrGap) }
+	return r.Gap.Len() > 0 && !slices.ContainsFunc(r.Damage, isGap)
+}
+
+func describeGap(r *kafka.FileReport) string {
+	where := "before the last batch"
+	if r.Closed {
+		where = "before the next segment"
+	}
+	return fmt.Sprintf("note: a gap of %s %s, which compaction may explain", describeOffsets(r.Gap), where)
+}
+
+func describeCopy(r *kafka.FileReport, copied segmentCopy) string {
+	line := fmt.Sprintf("salvaged %s to %s", describeCounts(copied.Batches, copied.Records), display(copied.path))
+	if aborted := r.Batches - r.BadBatches - copied.Batches; aborted > 0 {
+		line += ", without " + plural(aborted, "aborted batch", "aborted batches")
+	}
+	return line
 }
 
 func verdictOf(ok bool) string {
@@ -50,7 +82,8 @@ func describeCounts(batches, records int64) string {
 func summarize(r *kafka.FileReport) string {
 	line := verdictOf(r.OK()) + ", "
 	if !r.Kind.HoldsBatches() {
-		if line += r.Kind.String(); r.OK() {
+		line += r.Kind.String()
+		if r.OK() {
 			line += ", " + plural(r.Entries, "entry", "entries")
 		}
 		return line
@@ -68,16 +101,10 @@ func summarize(r *kafka.FileReport) string {
 	return line
 }
 
+// describeDamage says what is wrong.
 func describeDamage(r *kafka.FileReport, d kafka.Damage) string {
 	switch {
-	case r.Kind == kafka.OffsetIndex:
-		return fmt.Sprintf("%v; stop the broker and delete this index, and Kafka rebuilds it", d.Err)
-	case r.Kind == kafka.TimeIndex || r.Kind == kafka.TransactionIndex:
-		return fmt.Sprintf("%v; stop the broker and delete this index and the segment's .index, and Kafka rebuilds both", d.Err)
-	case r.Kind == kafka.ProducerSnapshot:
-		return fmt.Sprintf("%v; stop the broker and delete this snapshot, and Kafka rebuilds its producers' state", d.Err)
-	case r.Kind == kafka.RecoveryPoints:
-		return fmt.Sprintf("%v; no partition was held to its recovery point", d.Err)
+	case !r.Kind.HoldsBatches():
 	case errors.Is(d.Err, kafka.ErrChecksum):
 		return fmt.Sprintf("CRC mismatch in the batch of offset %d", d.Offset)
 	case errors.Is(d.Err, kafka.ErrRange):
@@ -89,7 +116,7 @@ func describeDamage(r *kafka.FileReport, d kafka.Damage) string {
 	case errors.Is(d.Err, kafka.ErrOffset):
 		return fmt.Sprintf("offset %d does not fit the batches around it", d.Offset)
 	case errors.Is(d.Err, kafka.ErrPartial):
-		return fmt.Sprintf("partial batch of %d bytes (a torn write or a damaged length)", d.Length)
+		return fmt.Sprintf("partial batch of %d bytes (a torn write or a damaged length)", r.Tail)
 	case errors.Is(d.Err, kafka.ErrZeroTail):
 		return fmt.Sprintf("zero tail of %d bytes, which only a partition's last segment may have", r.Tail)
 	case errors.Is(d.Err, kafka.ErrRecoveryPoint):
@@ -112,11 +139,14 @@ func describeLoss(r *kafka.FileReport, d kafka.Damage) string {
 		return fmt.Sprintf("%s and any offsets from %d on", lost, d.Lost.Start)
 	case d.Lost.Len() == 0:
 		return lost + ", but no offset"
-	case d.NextGoodOffset < 0 && !r.Closed: // up to the recovery point
+	case endsTheLog(r, d): // it is known only up to the recovery point
 		return lost + " and at least " + describeOffsets(d.Lost)
 	}
 	return lost + " and " + describeOffsets(d.Lost)
 }
+
+// endsTheLog reports whether no good batch follows a stretch in the whole partition.
+func endsTheLog(r *kafka.FileReport, d kafka.Damage) bool { return d.NextGoodOffset < 0 && !r.Closed }
 
 func describeOffsets(r kafka.Range) string {
 	if r.Len() == 1 {
@@ -148,9 +178,13 @@ func (t *kafkaTotals) add(r *kafka.FileReport) {
 	t.stretches += r.Stretches
 	t.lostBytes += r.LostBytes
 	t.lostOffsets += r.LostOffsets
-	t.gaps += min(r.Gap.Len(), 1)
+	if gapIsNoted(r) {
+		t.gaps++
+	}
 	for _, d := range r.Damage {
-		t.unbounded = t.unbounded || d.Lost.Start < 0 || d.Lost.End < 0 || d.NextGoodOffset < 0 && !r.Closed
+		if d.Lost.Start < 0 || d.Lost.End < 0 || endsTheLog(r, d) {
+			t.unbounded = true
+		}
 	}
 }
 

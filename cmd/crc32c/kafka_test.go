@@ -5,12 +5,15 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/crc32c/crc32c/internal/testutil/kafkatest"
+	"github.com/crc32c/crc32c/kafka"
 )
 
 func segmentName(partition string, offset int) string {
@@ -67,12 +70,17 @@ func TestKafkaReadsOnlyItsOwnFilesInAFolder(t *testing.T) {
 	sh := newShell(t)
 	for _, name := range []string{
 		"server.log", "0000000000000000000.log", "notes.index",
-		"00000000000000000000.log.deleted", "leader-epoch-checkpoint", ".checkpoint",
+		"00000000000000000000.log.deleted", "quorum-state", ".checkpoint", "0-1-v1.log",
 	} {
 		sh.write("data/t-0/"+name, "this is no Kafka batch")
 	}
 	sh.fails("data: no Kafka segments", "kafka", "data")
-	sh.fails("leader-epoch-checkpoint: one of Kafka's text files", "kafka", "data/t-0/leader-epoch-checkpoint")
+	sh.fails("quorum-state: one of Kafka's text files", "kafka", "data/t-0/quorum-state")
+	sh.fails("0-1-v1.log: one of Redpanda's files", "kafka", "--salvage", "out", "data/t-0/0-1-v1.log")
+	sh.fails("server.log: not salvaged: it has neither a good batch", "kafka", "--salvage", "out", "data/t-0/server.log")
+	if _, err := os.Stat(sh.path("out")); err == nil {
+		t.Error("a refused salvage has made its folder")
+	}
 	sh.fails("notes.index: an index without its segment", "kafka", "data/t-0/notes.index")
 	sh.fails("named twice", "kafka", "-", "-")
 	sh.fails("missing: ", "kafka", "missing")
@@ -88,7 +96,89 @@ func TestKafkaReadsOnlyItsOwnFilesInAFolder(t *testing.T) {
 		segmentName("t-0", 5)+": note: a gap of 4 offsets (5 to 8) before the next segment, which compaction may explain\n"+
 		segmentName("t-0", 9)+": OK, 0 batches, 0 records\n"+
 		"total: OK, 3 files, 0 batches, 0 records; 1 gap noted\n", "kafka", "data")
-	sh.prints("", "kafka", "--quiet", "data")
+}
+
+func TestKafkaAlwaysPrintsAGapAndFailsItWithoutCompaction(t *testing.T) {
+	sh := newShell(t)
+	first := segmentName("t-0", 0)
+	sh.writeOld(first, string(kafkatest.Segment(2, 100)))
+	sh.writeOld(segmentName("t-0", 9), "")
+	note := first + ": note: a gap of 7 offsets (2 to 8) before the next segment, which compaction may explain\n"
+	sh.prints(note, "kafka", "--quiet", "data")
+	if got := sh.ok("kafka", "--quiet", "--json", "data"); !strings.Contains(got, `"gap":{"first":2,"last":8}`) {
+		t.Errorf("got %s", got)
+	}
+
+	sh.writeOld("data/cleaner-offset-checkpoint", "")
+	sh.want(sh.run("kafka", "--quiet", "data"), outcome{status: 1, stdout: first + ": FAILED, 2 batches, 2 records, offsets 0 to 1\n" +
+		first + ": byte 200: a gap before the next segment, and nothing shows that the partition is compacted; " +
+		"lost 0 bytes and 7 offsets (2 to 8); use a replica that has them, or accept the loss with --allow-gaps\n" +
+		"total: FAILED, 3 files (1 failed), 2 batches, 2 records; lost 0 bytes and 7 offsets in 1 stretch\n"})
+	sh.prints(note, "kafka", "--quiet", "--allow-gaps", "data")
+}
+
+func TestKafkaNamesTheCureForEachFileWithoutRecords(t *testing.T) {
+	sh := newShell(t)
+	sh.write(segmentName("t-0", 0), "")
+	cures := map[string]string{
+		"t-0/00000000000000000000.snapshot":             "leave it in place",
+		"t-0/leader-epoch-checkpoint":                   "delete this file and every .index",
+		"t-0/partition.metadata":                        "copy this file from another partition",
+		"recovery-point-offset-checkpoint":              "once all segments pass",
+		"replication-offset-checkpoint":                 "learns the high watermarks again",
+		"log-start-offset-checkpoint":                   "starts each log at its first segment",
+		"cleaner-offset-checkpoint":                     "the cleaner starts over",
+		"bootstrap.checkpoint":                          "copy this file from another node",
+		"__cluster_metadata-0/00000000000000000007.log": "fetches the log afresh",
+	}
+	for name := range cures {
+		sh.writeOld("data/"+name, strings.Repeat("\x00", 20))
+	}
+	got := sh.run("kafka", "--quiet", "data")
+	for name, cure := range cures {
+		line := regexp.MustCompile("data/" + regexp.QuoteMeta(name) + ": byte .*" + regexp.QuoteMeta(cure))
+		if got.status != 1 || !line.MatchString(got.stdout) {
+			t.Errorf("%s: no %q in %+v", name, cure, got)
+		}
+	}
+}
+
+func TestKafkaSalvagesEverySegmentThatALostAbortReachesInto(t *testing.T) {
+	sh := newShell(t)
+	earlier := segmentName("t-0", 0)
+	damaged := segmentName("t-0", 2)
+	unrelated := kafkatest.Segment(1, 100)
+	commit := kafkatest.AppendMarker(kafkatest.AppendTransactional(nil, 3, 7), 4, 7, true)
+	abort := kafkatest.AppendMarker(nil, 2, 7, false)
+	abort[70]++
+	sh.writeOld(earlier, string(kafkatest.AppendTransactional(unrelated, 1, 7)))
+	sh.writeOld(damaged, string(abort)+string(commit))
+	sh.writeOld(strings.Replace(damaged, ".log", ".txnindex", 1), string(kafkatest.AppendAbort(nil, 7, 1, 2, 3)))
+
+	for out, path := range map[string]string{"folder": "data", "alone": damaged} {
+		copyOf := func(segment string) string { return strings.Replace(segment, "data", out, 1) }
+		got := sh.run("kafka", "--quiet", "--salvage", out, path)
+		for _, want := range []string{
+			earlier + ": salvaged 1 batch, 1 record to " + copyOf(earlier) + ", without 1 aborted batch\n",
+			damaged + ": lost the abort marker of producer 7's transaction, offsets 1 to 2;",
+		} {
+			if got.status != 1 || got.stderr != "" || !strings.Contains(got.stdout, want) {
+				t.Errorf("no %q in %+v", want, got)
+			}
+		}
+		if sh.read(copyOf(earlier)) != string(unrelated) || sh.read(copyOf(damaged)) != string(commit) {
+			t.Errorf("%s: a copy is wrong", path)
+		}
+	}
+	if got := sh.run("kafka", "--json", damaged); !strings.Contains(got.stdout, `"lost_aborts":[{"producer":7,"first_offset":1,"last_offset":2}]`) {
+		t.Errorf("got %+v", got)
+	}
+
+	sh.write(strings.Replace(earlier, "data", "blocked", 1), "mine")
+	got := sh.run("kafka", "--salvage", "blocked", damaged)
+	if !strings.Contains(got.stderr, "not salvaged, as that needs a copy of "+earlier) || strings.Contains(got.stdout, ": salvaged") {
+		t.Errorf("without a copy of the earlier segment: %+v", got)
+	}
 }
 
 func TestKafkaChecksAPartitionThatIsLinkedFromAnotherDisk(t *testing.T) {
@@ -141,12 +231,17 @@ func (sh *shell) orders() *kafkatest.Log {
 	return log
 }
 
-// zero overwrites some bytes of a file, and leaves it too old to be taken for one in mid-write.
+// writeOld writes a file that is too old to be taken for one in mid-write.
+func (sh *shell) writeOld(name, content string) {
+	sh.write(name, content)
+	sh.must(os.Chtimes(sh.path(name), time.Time{}, time.Now().Add(-time.Hour)))
+}
+
+// zero overwrites some bytes of a file.
 func (sh *shell) zero(name string, from, to int) {
 	content := []byte(sh.read(name))
 	clear(content[from:to])
-	sh.write(name, string(content))
-	sh.must(os.Chtimes(sh.path(name), time.Time{}, time.Now().Add(-time.Hour)))
+	sh.writeOld(name, string(content))
 }
 
 func TestKafkaFindsTheRecoveryPointFromAnywhere(t *testing.T) {
@@ -178,13 +273,14 @@ func TestKafkaChecksAnIndexAsAnIndex(t *testing.T) {
 	sh.zero(index, 15, 16)
 	sh.want(sh.run("kafka", "--quiet", "data"), outcome{status: 1, stdout: index + ": FAILED, offset index\n" +
 		index + ": byte 8: bad entry: offset 439 points into a batch, at byte 9984 of the segment; stop the broker and delete this index, and Kafka rebuilds it\n" +
-		"total: FAILED, 17 files (1 failed), 2000 batches, 80000 records\n"})
+		"total: FAILED, 18 files (1 failed), 2000 batches, 80000 records\n"})
 }
 
 func TestKafkaSalvagesTheGoodBatchesAndOverwritesNothing(t *testing.T) {
 	sh := newShell(t)
 	sh.orders()
-	damaged, saved := segmentName("orders-0", 20000), "new/out/"+kafkatest.Name(20000, ".log")
+	damaged := segmentName("orders-0", 20000)
+	saved := "new/out/" + kafkatest.Name(20000, ".log")
 	sh.zero(damaged, 4096, 8192)
 	sh.must(os.Chmod(sh.path(damaged), 0o600))
 	before := sh.read(damaged)
@@ -198,12 +294,14 @@ func TestKafkaSalvagesTheGoodBatchesAndOverwritesNothing(t *testing.T) {
 	sh.want(sh.run("kafka", "--quiet", "--salvage", "new/out", "data"), outcome{status: 1, stdout: damaged + ": FAILED, 496 batches, 19840 records, 1 bad batch, offsets 20000 to 39999\n" +
 		damaged + ": byte 4000: CRC mismatch in the batch of offset 20160; lost 5000 bytes and 200 offsets (20160 to 20359)\n" +
 		damaged + ": salvaged 495 batches, 19800 records to " + saved + "\n" +
-		"total: FAILED, 15 files (1 failed), 1996 batches, 79840 records; lost 5000 bytes and 200 offsets in 1 stretch; 1 segment salvaged\n"})
+		"total: FAILED, 16 files (1 failed), 1996 batches, 79840 records; lost 5000 bytes and 200 offsets in 1 stretch; 1 segment salvaged\n"})
 	if sh.read(saved) != before[:4000]+before[9000:] || sh.read(damaged) != before {
 		t.Error("the copy is wrong, or the segment has changed")
 	}
-	if info, err := os.Stat(sh.path(saved)); err != nil || runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
-		t.Errorf("the copy: %v, %v", info, err)
+	info, err := os.Stat(sh.path(saved))
+	sh.must(err)
+	if runtime.GOOS != "windows" && info.Mode().Perm() != 0o600 {
+		t.Errorf("the copy has the mode %v", info.Mode())
 	}
 	sh.prints("", "kafka", "--quiet", "new")
 
@@ -220,52 +318,123 @@ func TestKafkaSalvagesTheGoodBatchesAndOverwritesNothing(t *testing.T) {
 
 func TestKafkasRunbookLeavesAPartitionThatPasses(t *testing.T) {
 	sh := newShell(t)
-	recipe := strings.NewReplacer("/var/lib/kafka/", "", "/var/tmp/", "").Replace(sh.manual("kafka.md", "sh")[0])
+	local := strings.NewReplacer("/var/lib/kafka/", "", "/var/tmp/", "", "sync", "true")
+	step := func(command string) string {
+		blocks := sh.manual("kafka.md", "sh")
+		i := slices.IndexFunc(blocks, func(block string) bool { return strings.Contains(block, command) })
+		if i < 0 {
+			t.Fatalf("no step of the runbook has %q", command)
+		}
+		return local.Replace(blocks[i])
+	}
 	sh.orders()
+	sh.write("data/cleaner-offset-checkpoint", "")
+	sh.zero("data/"+kafkatest.Name(20000, ".timeindex"), 0, 12)
+	sh.want(sh.script(step(`rm -f "$stem.index"`)), outcome{})
+	sh.prints("", "kafka", "--quiet", "data")
+
 	sh.zero(segmentName("orders-0", 20000), 4096, 8192)
 	sh.zero(segmentName("orders-0", 60000), 499_000, 500_000)
-	sh.want(sh.script(strings.ReplaceAll(recipe, "sync", "true")), outcome{})
-	if got := sh.run("kafka", "--quiet", "data"); strings.Count(got.stdout, ": byte ") != 1 || !strings.Contains(got.stdout, "synced it up to offset 79999") {
-		t.Errorf("without its last batch: %+v", got)
-	}
-	sh.write(segmentName("orders-0", 80000), "")
-	if got := sh.ok("kafka", "data"); !strings.HasSuffix(got, "1994 batches, 79760 records; 1 gap noted\n") {
-		t.Errorf("got %s", got)
-	}
+	replaced := "replaced " + segmentName("orders-0", 20000) + "\nreplaced " + segmentName("orders-0", 60000) + "\n"
+	sh.want(sh.script(step("--salvage")), outcome{stdout: replaced})
 	if len(sh.read("rescue/damaged/"+filepath.Base(segmentName("orders-0", 20000)))) != 500_000 {
 		t.Error("the damaged segment was not kept")
 	}
+
+	got := sh.script(step("--allow-gaps"))
+	if strings.Count(got.stdout, ": byte ") != 1 || !strings.Contains(got.stdout, "synced it up to offset 79999") {
+		t.Errorf("without its last batch: %+v", got)
+	}
+	sh.want(sh.script(step("chown")), outcome{})
+	got = sh.script(step("--allow-gaps"))
+	if got.status != 0 || !strings.HasSuffix(got.stdout, "1994 batches, 79760 records; 1 gap noted\n") {
+		t.Errorf("got %+v", got)
+	}
 }
 
-// The folder holds other projects' files, and SOURCES.tsv with a verdict on each.
-func TestOutsideSegmentsGetTheirListedVerdicts(t *testing.T) {
-	sh := newShell(t)
+// outsideData returns the path of a folder of other projects' files, and the rows of its SOURCES.tsv.
+func (sh *shell) outsideData(name string) (dir string, rows [][]string) {
 	if os.Getenv("CRC32C_TEST_DATA") == "" {
-		t.Skip("CRC32C_TEST_DATA is not set")
+		sh.t.Skip("CRC32C_TEST_DATA is not set")
 	}
-	dir := filepath.Join(os.Getenv("CRC32C_TEST_DATA"), "kafka")
+	dir = filepath.Join(os.Getenv("CRC32C_TEST_DATA"), name)
 	table, err := os.ReadFile(filepath.Join(dir, "SOURCES.tsv"))
 	sh.must(err)
-	rows := strings.Split(strings.TrimSpace(string(table)), "\n")[1:]
-	if len(rows) == 0 {
-		t.Fatal("no files are listed")
+	for _, line := range strings.Split(strings.TrimSpace(string(table)), "\n")[1:] {
+		rows = append(rows, strings.Split(line, "\t"))
 	}
+	if len(rows) == 0 {
+		sh.t.Fatal("nothing is listed")
+	}
+	return dir, rows
+}
+
+func TestOutsideSegmentsGetTheirListedVerdicts(t *testing.T) {
+	sh := newShell(t)
+	dir, rows := sh.outsideData("kafka")
 	for _, row := range rows {
-		want := strings.Split(row, "\t")[:4]
-		result := sh.run("kafka", "--json", filepath.Join(dir, want[0]))
+		result := sh.run("kafka", "--json", filepath.Join(dir, row[0]))
 		s := jsonKafkaFile{jsonSegment: new(jsonSegment)}
 		sh.must(json.Unmarshal([]byte(result.stdout), &s))
-		verdict, status := "valid", 0
-		switch {
-		case s.BadBatches > 0 && strings.HasPrefix(s.Damage[0].Cause, "CRC mismatch"):
-			verdict, status = fmt.Sprintf("INVALID: %d CRC mismatch at byte %d", s.BadBatches, s.Damage[0].Position), 1
-		case s.End == "partial batch":
-			verdict, status = fmt.Sprintf("batches valid; partial tail of %d bytes at byte %d", s.Tail, s.EndPosition), 1
-		case s.End == "zero tail":
-			verdict = fmt.Sprintf("batches valid; zero tail of %d bytes at byte %d", s.Tail, s.EndPosition)
+		verdict, status := listedVerdict(s)
+		got := []string{row[0], fmt.Sprint(s.Batches), fmt.Sprint(s.Records), verdict}
+		if !slices.Equal(got, row[:4]) || result.status != status || s.OK != (status == 0) {
+			t.Errorf("got %s with status %d, want %s", got, result.status, row[:4])
 		}
-		if got := fmt.Sprint([]string{want[0], fmt.Sprint(s.Batches), fmt.Sprint(s.Records), verdict}); got != fmt.Sprint(want) || result.status != status || s.OK != (status == 0) {
-			t.Errorf("got %s with status %d, want %s", got, result.status, want)
+	}
+}
+
+// listedVerdict words a report as SOURCES.tsv does, and returns the exit status that goes with it.
+func listedVerdict(s jsonKafkaFile) (verdict string, status int) {
+	switch {
+	case s.BadBatches > 0 && strings.HasPrefix(s.Damage[0].Cause, "CRC mismatch"):
+		return fmt.Sprintf("INVALID: %d CRC mismatch at byte %d", s.BadBatches, s.Damage[0].Position), 1
+	case s.End == "partial batch":
+		return fmt.Sprintf("batches valid; partial tail of %d bytes at byte %d", s.Tail, s.EndPosition), 1
+	case s.End == "zero tail":
+		return fmt.Sprintf("batches valid; zero tail of %d bytes at byte %d", s.Tail, s.EndPosition), 0
+	}
+	return "valid", 0
+}
+
+func TestRealBrokersGetTheirListedVerdicts(t *testing.T) {
+	sh := newShell(t)
+	dir, rows := sh.outsideData("brokers")
+	for _, row := range rows {
+		// The second time, nothing but the partition's own segments may explain a gap.
+		sh.must(os.CopyFS(sh.path(row[0]), os.DirFS(filepath.Join(dir, row[0]))))
+		sh.write(row[0]+"/cleaner-offset-checkpoint", "")
+		for _, folder := range []string{filepath.Join(dir, row[0]), row[0]} {
+			got := sh.run("kafka", folder)
+			if !strings.Contains(got.stdout, "total: "+row[1]+",") || got.stderr != "" || (got.status == 0) != (row[1] == "OK") {
+				t.Errorf("%s: got %+v, want %s", folder, got, row[1])
+			}
 		}
+	}
+}
+
+func TestARealTransactionWhoseAbortIsLostIsLeftOut(t *testing.T) {
+	sh := newShell(t)
+	dir, _ := sh.outsideData("brokers")
+	sh.must(os.CopyFS(sh.path("data"), os.DirFS(filepath.Join(dir, "txn"))))
+	damaged := segmentName("txn-0", 357)
+	for s := kafka.NewScanner(strings.NewReader(sh.read(damaged))); s.Scan(); {
+		if s.Batch().Offset == 419 {
+			sh.zero(damaged, int(s.Batch().Position)+30, int(s.Position()))
+		}
+	}
+	got := sh.run("kafka", "--quiet", "--salvage", "out", "data")
+	if !strings.Contains(got.stdout, "producer 1002's transaction, offsets 399 to 419") {
+		t.Errorf("got %+v", got)
+	}
+	var records int64
+	for s := kafka.NewScanner(strings.NewReader(sh.read(strings.Replace(damaged, "data", "out", 1)))); s.Scan(); {
+		records += s.Batch().Records
+		if b := s.Batch(); b.LastOffset >= 399 && b.Offset <= 419 {
+			t.Errorf("the copy has %+v", b)
+		}
+	}
+	if records != 357-21 {
+		t.Errorf("the copy has %d records", records)
 	}
 }

@@ -36,13 +36,15 @@ func scan(r *bufio.Reader) (batches int, err error) {
 		} else if err != nil {
 			return 0, err
 		}
-		offset, size := int64(binary.BigEndian.Uint64(p)), 12+int(binary.BigEndian.Uint32(p[8:]))
+		offset := int64(binary.BigEndian.Uint64(p))
+		size := 12 + int(binary.BigEndian.Uint32(p[8:]))
 		if size < headerSize || p[16] != 2 || offset <= last {
 			return 0, fmt.Errorf("batch %d has a damaged header", batches)
 		}
 		last = offset + int64(binary.BigEndian.Uint32(p[23:]))
 
-		stored, n := binary.BigEndian.Uint32(p[17:]), min(size, len(p))
+		stored := binary.BigEndian.Uint32(p[17:])
+		n := min(size, len(p))
 		crc := crc32.Update(0, table, p[coveredAt:n])
 		_, _ = r.Discard(n)
 		for size -= n; size > 0; size -= len(p) { // the rest of a batch that the buffer cuts

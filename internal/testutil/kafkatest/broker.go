@@ -1,7 +1,6 @@
 package kafkatest
 
 import (
-	"encoding/binary"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,8 +8,7 @@ import (
 	"testing/fstest"
 )
 
-// A Broker says how the partition orders-0 is written. It makes index entries as
-// Kafka's LogSegment does.
+// A Broker says how the partition orders-0 is written.
 type Broker struct {
 	Start             int64 // the first offset
 	Segments, Batches int   // the latter in each segment
@@ -76,85 +74,29 @@ func (l *Log) Save(dir string) error {
 
 // Write returns the folder that b leaves. The same seed gives the same files.
 func (b Broker) Write(seed uint64) *Log {
-	random := rand.New(rand.NewPCG(seed, 0))
-	l := &Log{MapFS: fstest.MapFS{}, End: b.Start}
+	r := b.Open(seed)
 	for i := range b.Segments {
 		if i > 0 {
-			l.Set(Name(l.End, ".snapshot"), ProducerSnapshot(i%3))
+			r.Roll()
 		}
-		b.writeSegment(l, random, b.Running && i == b.Segments-1)
+		r.Append(b.Batches)
 	}
-	l.Set("orders-0/leader-epoch-checkpoint", []byte("0\n1\n0 0\n"))
-	if b.Running {
-		l.SetRecoveryPoint(l.Segments[b.Segments-1].Base)
-	} else {
-		l.Set(Name(l.End, ".snapshot"), ProducerSnapshot(1))
-		l.SetRecoveryPoint(l.End)
+	if !b.Running {
+		r.Stop()
 	}
-	return l
+	return r.Files()
 }
 
-func (b Broker) writeSegment(l *Log, random *rand.Rand, active bool) {
-	s := LogSegment{Base: l.End}
-	var log, offsets, times []byte
-	greatest, greatestAt, indexed := int64(-1), int64(0), int64(-1) // timestamps
-	addTime := func() {
-		if greatest > indexed {
-			times = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(times, uint64(greatest)), uint32(greatestAt-s.Base))
-			indexed = greatest
-		}
+// Open returns a running replica with one empty segment. It ignores Segments, Batches and Running.
+func (b Broker) Open(seed uint64) *Replica {
+	if b.IndexBytes == 0 {
+		b.IndexBytes = 4096
 	}
-	interval := b.IndexBytes
-	if interval == 0 {
-		interval = 4096
+	return &Replica{
+		broker:        b,
+		random:        rand.New(rand.NewPCG(seed, 0)),
+		segments:      []*segment{newSegment(b.Start)},
+		end:           b.Start,
+		recoveryPoint: b.Start,
 	}
-
-	for unindexed := 0; len(s.Batches) < b.Batches; {
-		position, first := len(log), len(s.Batches)
-		for range min(max(b.Appends, 1), b.Batches-first) {
-			var batch LogBatch
-			log, batch = b.appendBatch(log, l.End, random)
-			s.Batches, l.End = append(s.Batches, batch), batch.Last+1
-			if b.Magic > 0 && Timestamp(batch.First) > greatest {
-				greatest, greatestAt = Timestamp(batch.First), batch.Last
-			}
-		}
-		if unindexed > interval {
-			offset := l.End - 1
-			if b.FirstOffsets {
-				offset = s.Batches[first].First
-			}
-			offsets = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint32(offsets, uint32(offset-s.Base)), uint32(position))
-			addTime()
-			unindexed = 0
-		}
-		unindexed += len(log) - position
-	}
-
-	if active {
-		const preallocated = 24 << 12
-		offsets, times = append(offsets, make([]byte, preallocated)...), append(times, make([]byte, preallocated)...)
-	} else {
-		addTime()
-	}
-	l.Set(s.Path(".log"), log)
-	l.Set(s.Path(".index"), offsets)
-	l.Set(s.Path(".timeindex"), times)
-	l.Segments = append(l.Segments, s)
-}
-
-func (b Broker) appendBatch(log []byte, offset int64, random *rand.Rand) ([]byte, LogBatch) {
-	records, size := b.Records, b.Size
-	if b.Varied {
-		records, size = 1+random.IntN(records), 61+random.IntN(size-60)
-	}
-	if b.Compacted && random.IntN(3) == 0 {
-		offset += 1 + random.Int64N(50)
-		records *= min(random.IntN(8), 1)
-	}
-	if b.Magic < 2 {
-		records = 1
-	}
-	start := int64(len(log))
-	return Append(log, b.Magic, offset, records, size), LogBatch{start, start + int64(size), offset, offset + int64(max(records, 1)) - 1}
 }

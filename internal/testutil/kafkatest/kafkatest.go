@@ -19,14 +19,16 @@ func Append(segment []byte, magic byte, offset int64, records, size int) []byte 
 	binary.BigEndian.PutUint64(seed[:], uint64(offset))
 	_, _ = rand.NewChaCha8(seed).Read(b)
 
-	put32, put64 := binary.BigEndian.PutUint32, binary.BigEndian.PutUint64
+	put32 := binary.BigEndian.PutUint32
+	put64 := binary.BigEndian.PutUint64
 	put64(b, uint64(offset))
 	put32(b[8:], uint32(size-12))
-	switch b[16] = magic; magic {
+	b[16] = magic
+	switch magic {
 	case 1:
 		put64(b[18:], uint64(Timestamp(offset)))
 	case 2:
-		b[21], b[22] = 0, 0 // attributes
+		clear(b[21:23]) // attributes
 		put32(b[23:], uint32(max(records, 1)-1))
 		put64(b[35:], uint64(Timestamp(offset)))
 		put32(b[57:], uint32(records))
@@ -61,6 +63,38 @@ func AppendRecord(segment []byte, offset int64, attributes byte, key, value []by
 	copy(b[61:], record)
 	stamp(b)
 	return segment
+}
+
+// AppendTransactional appends a batch of 100 bytes and one record, in a producer's transaction.
+func AppendTransactional(segment []byte, offset, producer int64) []byte {
+	return inTransaction(Append(segment, 2, offset, 1, 100), len(segment), producer)
+}
+
+// AppendMarker appends the control batch that commits or aborts a producer's transaction.
+func AppendMarker(segment []byte, offset, producer int64, commit bool) []byte {
+	key := []byte{0, 0, 0, 0} // version, type
+	if commit {
+		key[3] = 1
+	}
+	return inTransaction(AppendRecord(segment, offset, 0x20, key, make([]byte, 6)), len(segment), producer)
+}
+
+// inTransaction gives the segment's last batch, which starts at the given byte, to a producer.
+func inTransaction(segment []byte, start int, producer int64) []byte {
+	b := segment[start:]
+	b[22] |= 0x10
+	binary.BigEndian.PutUint64(b[43:], uint64(producer))
+	stamp(b)
+	return segment
+}
+
+// AppendAbort appends an entry to a .txnindex.
+func AppendAbort(index []byte, producer, first, last, lastStable int64) []byte {
+	index = append(index, 0, 0) // version
+	for _, n := range []int64{producer, first, last, lastStable} {
+		index = binary.BigEndian.AppendUint64(index, uint64(n))
+	}
+	return index
 }
 
 // Segment returns count batches of magic 2, each of size bytes and one record, from offset 0.

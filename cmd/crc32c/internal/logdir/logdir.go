@@ -78,8 +78,11 @@ type file struct {
 
 func (f file) Stat() (fs.FileInfo, error) {
 	info, err := f.in.OS().Stat()
-	if err != nil || info.Mode().IsRegular() && f.in.OS() != os.Stdin {
-		return info, err
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode().IsRegular() && f.in.OS() != os.Stdin {
+		return info, nil
 	}
 	return sizedInfo{info, f.in.Size()}, nil
 }

@@ -16,23 +16,41 @@ import (
 // CanSalvage returns why the segments at or under an argument cannot be salvaged
 // into dir, or nil.
 func CanSalvage(argument, dir string) error {
+	needsFile := errors.New("--salvage reads a segment twice, so it needs a file")
+	if argument == input.Stdin {
+		return needsFile
+	}
 	source, err := os.Stat(argument)
 	switch {
-	case argument == input.Stdin || err == nil && !source.IsDir() && !source.Mode().IsRegular():
-		return errors.New("--salvage reads a segment twice, so it needs a file")
-	case err != nil || !source.IsDir():
-		return nil // the check reports a missing one
-	}
-	existing, err := resolve(dir)
-	for ; errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir); existing, err = resolve(dir) {
-		dir = filepath.Dir(dir)
-	}
-	for previous := ""; err == nil && existing != previous; previous, existing = existing, filepath.Dir(existing) {
-		if info, err := os.Stat(existing); err == nil && os.SameFile(info, source) {
-			return errors.New("the folder of --salvage is inside this one, which is never changed")
-		}
+	case err != nil: // the check reports it
+	case source.IsDir() && isWithin(dir, source):
+		return errors.New("the folder of --salvage is inside this one, which is never changed")
+	case !source.IsDir() && !source.Mode().IsRegular():
+		return needsFile
 	}
 	return nil
+}
+
+// isWithin reports whether dir, which need not exist yet, is the given folder or lies under it.
+func isWithin(dir string, folder fs.FileInfo) bool {
+	existing, err := resolve(dir)
+	for errors.Is(err, fs.ErrNotExist) && dir != filepath.Dir(dir) {
+		dir = filepath.Dir(dir)
+		existing, err = resolve(dir)
+	}
+	if err != nil {
+		return false
+	}
+	for {
+		if info, err := os.Stat(existing); err == nil && os.SameFile(info, folder) {
+			return true
+		}
+		parent := filepath.Dir(existing)
+		if parent == existing {
+			return false
+		}
+		existing = parent
+	}
 }
 
 // Salvage publishes the good batches of a segment as dir/partition/segment, unless
