@@ -63,8 +63,9 @@ func open(source *mapping.Source) (*Reader, error) {
 
 // readTrailer checks the header, the footer and the trailer, with a request for each.
 func readTrailer(source *mapping.Source) (*trailer, error) {
-	ends := make([]byte, alignment+footerSize)
-	first, last := ends[:min(source.Size, alignment)], ends[alignment:][:min(source.Size, footerSize)]
+	buf := make([]byte, alignment+footerSize)
+	first := buf[:min(source.Size, alignment)]
+	last := buf[alignment:][:min(source.Size, footerSize)]
 	end := source.Size - int64(len(last))
 	if err := source.Fill(first, 0); err != nil {
 		return nil, err
@@ -72,7 +73,9 @@ func readTrailer(source *mapping.Source) (*trailer, error) {
 	if err := source.Fill(last, end); err != nil {
 		return nil, err
 	}
-	switch starts, ends := bytes.HasPrefix(first, []byte(magic)), bytes.HasSuffix(last, []byte(magic)); {
+	starts := bytes.HasPrefix(first, []byte(magic))
+	ends := bytes.HasSuffix(last, []byte(magic))
+	switch {
 	case !starts && !ends:
 		return nil, source.Error("open", ErrForeign)
 	case !starts:
@@ -208,6 +211,10 @@ func (r *Reader) RequestSize() int {
 // from [FromBytes]. Such a p cannot take an output that is made from the envelope.
 func (r *Reader) Overlaps(p []byte) bool {
 	data := r.source.Data
-	a, b := uintptr(unsafe.Pointer(unsafe.SliceData(p))), uintptr(unsafe.Pointer(unsafe.SliceData(data)))
-	return cap(p) > 0 && len(data) > 0 && (a-b < uintptr(len(data)) || b-a < uintptr(cap(p)))
+	if cap(p) == 0 || len(data) == 0 {
+		return false
+	}
+	pStart := uintptr(unsafe.Pointer(unsafe.SliceData(p)))
+	dataStart := uintptr(unsafe.Pointer(unsafe.SliceData(data)))
+	return pStart < dataStart+uintptr(len(data)) && dataStart < pStart+uintptr(cap(p))
 }

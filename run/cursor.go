@@ -145,8 +145,10 @@ func (c *Cursor) arrive(at *runCursor, err error) bool {
 		if err != nil {
 			break
 		}
-		c.at, c.key, c.ready = at, at.key, 0
-		if c.records.queue.len() == 1 && !c.tombstone && c.records.noneWaitsBefore(at.farKey()) {
+		c.at = at
+		c.key = at.key
+		c.ready = 0
+		if !c.tombstone && c.records.firstIsAlone() {
 			c.ready = at.countReady()
 		}
 		return true
@@ -161,7 +163,8 @@ func (c *Cursor) arrive(at *runCursor, err error) bool {
 
 func (c *Cursor) leaveRecord() {
 	c.at, c.ready = nil, 0
-	c.key, c.value, c.tombstone = nil, nil, false
+	c.key, c.value = nil, nil
+	c.tombstone = false
 }
 
 func (c *Cursor) checkIdentities() error {

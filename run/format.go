@@ -92,8 +92,10 @@ func (h *header) encode() []byte {
 		flags |= flagFilter
 	}
 	p := le.AppendUint16(make([]byte, 0, headerSize+len(h.metadata)), version)
-	p = le.AppendUint32(append(p, h.layout...), flags)
-	p = le.AppendUint64(le.AppendUint64(p, uint64(h.count)), uint64(h.tombstones))
+	p = append(p, h.layout...)
+	p = le.AppendUint32(p, flags)
+	p = le.AppendUint64(p, uint64(h.count))
+	p = le.AppendUint64(p, uint64(h.tombstones))
 	return append(p, h.metadata...)
 }
 
@@ -189,8 +191,8 @@ func (r *Run) parseRecords() (err error) {
 		return r.malformed(fmt.Errorf("the layout %q, with the directories of %q", r.layout, layout))
 	}
 	noValueIsEmpty := r.values.Width > 0
-	allAreTombstones := r.tombstones == r.count
-	if r.tombstones > 0 && r.values.Size > 0 && (noValueIsEmpty || allAreTombstones) {
+	onlyTombstonesHaveBytes := r.tombstones == r.count && r.values.Size > 0
+	if r.tombstones > 0 && (noValueIsEmpty || onlyTombstonesHaveBytes) {
 		return r.malformed(errTombstoneWithValue)
 	}
 	return nil

@@ -18,7 +18,7 @@ func (r *Run) Slice(i, j int64) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		c := r.Cursor()
 		c.err = r.checkSlice(i, j)
-		c.records.lowest, c.records.end = i, j
+		c.records.slice = ordinals{i, j}
 		c.yieldAll(yield)
 	}
 }

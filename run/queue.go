@@ -10,8 +10,9 @@ import (
 
 // A queue orders the cursors of a stack's runs by the keys that they are on.
 //
-// Those keys lie close together, and so often share a long prefix. The queue compares the
-// infixes that follow it, and whole keys only if those are equal.
+// Those keys lie close together, and so often share a long prefix. The queue compares their
+// infixes, the 32 bytes that follow it, and whole keys only if those are equal. Comparing only
+// whole keys made scans of 8 to 32 runs of paths 22% to 32% slower.
 type queue struct {
 	order  []*runCursor // the one to be visited first is last. No two are on one key
 	prefix []byte       // that all of their keys have
@@ -72,15 +73,17 @@ func (q *queue) insert(at int, c *runCursor) {
 		q.order = slices.Insert(q.order, at, c)
 		return
 	}
+	// The same in arithmetic, without which a scan of 8 runs is a fifth slower:
+	//	if k > at { q.order[k] = q.order[k-1] }
 	q.order = append(q.order, c)
 	for k := len(q.order) - 1; k > 0; k-- {
-		above := (at - k) >> (bits.UintSize - 1) // -1 if k is above at, and so takes the place before
-		q.order[k] = q.order[k+above]
+		minusOneIfAbove := (at - k) >> (bits.UintSize - 1)
+		q.order[k] = q.order[k+minusOneIfAbove]
 	}
 	q.order[at] = c
 }
 
-// find returns where in the order c belongs, and whether the cursor there has its key.
+// find returns where in the order c belongs, and whether the cursor there is on its key.
 func (q *queue) find(c *runCursor) (at int, equal bool) {
 	if q.stale {
 		q.stale = false
@@ -90,9 +93,12 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 		q.setPrefix(q.prefix[:column.CommonPrefix(q.prefix, c.key)])
 	}
 	c.loadInfix(len(q.prefix))
+
+	// Count the cursors whose infixes come later.
 	end := len(q.order)
 	for end-at > shortOrder {
-		if middle := (at + end) / 2; c.infix.Below(&q.order[middle].infix) != 0 {
+		middle := (at + end) / 2
+		if c.infix.Below(&q.order[middle].infix) != 0 {
 			at = middle + 1
 		} else {
 			end = middle
@@ -101,22 +107,29 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 	for _, other := range q.order[at:end] {
 		at += c.infix.Below(&other.infix)
 	}
-	if at == len(q.order) || !c.infix.Equal(&q.order[at].infix) {
-		return at, false
-	}
 
-	if bytes.Equal(c.key, q.order[at].key) {
+	switch {
+	case at == len(q.order) || !c.infix.Equal(&q.order[at].infix):
+		return at, false
+	case bytes.Equal(c.key, q.order[at].key):
 		return at, true
 	}
-	more, equal := slices.BinarySearchFunc(q.order[at:], c.key, func(other *runCursor, key []byte) int { return c.compare(key, other.key) })
-	if !equal { // the infixes failed, and later ones may do better
+	return q.findByKey(c, at)
+}
+
+// findByKey is find by whole keys, for an answer that is known to be from or more.
+func (q *queue) findByKey(c *runCursor, from int) (at int, equal bool) {
+	at, equal = slices.BinarySearchFunc(q.order[from:], c.key, func(other *runCursor, key []byte) int {
+		return c.compare(key, other.key)
+	})
+	if !equal { // the infixes could not tell two keys apart, and those after a longer prefix may
 		shared := min(column.CommonPrefix(c.key, q.first().key), column.CommonPrefix(c.key, q.order[0].key))
 		if shared > len(q.prefix) {
 			q.setPrefix(c.key[:shared])
 			c.loadInfix(shared)
 		}
 	}
-	return at + more, equal
+	return from + at, equal
 }
 
 func (q *queue) setPrefix(prefix []byte) {

@@ -79,7 +79,8 @@ func open(e *envelope.Reader, pass *envelope.Pass) (*Run, error) {
 	r := &Run{envelope: e, inPass: pass != nil, receipt: sync.OnceValue(e.Receipt)}
 	for i := range r.sections {
 		section := &r.sections[i]
-		section.File, section.Remote = e.Name(), r.remote()
+		section.File = e.Name()
+		section.Remote = r.remote()
 		if i >= e.NumSections() {
 			continue
 		}

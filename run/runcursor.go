@@ -7,13 +7,16 @@ import (
 	"github.com/crc32c/crc32c/run/internal/column"
 )
 
+// ordinals are the records from lo up to but not including hi.
+type ordinals struct{ lo, hi int64 }
+
+func (o ordinals) has(i int64) bool { return o.lo <= i && i < o.hi }
+
 // A traversal is what the cursors in all the runs of a stack share.
 type traversal struct {
 	CursorOptions
-	step int64 // from one ordinal to the next: 1, or -1 when going backward
-
-	// lowest and end keep a cursor to the ordinals from lowest up to but not including end.
-	lowest, end int64
+	direction int64    // from one ordinal to the next: 1, or -1 when going backward
+	slice     ordinals // that a cursor is kept to
 
 	// keepRecords leaves every key, and the latest value, to the caller for good.
 	keepRecords bool
@@ -23,7 +26,19 @@ type traversal struct {
 }
 
 // compare is [bytes.Compare] in the order in which keys are visited.
-func (t *traversal) compare(a, b []byte) int { return bytes.Compare(a, b) * int(t.step) }
+func (t *traversal) compare(a, b []byte) int { return bytes.Compare(a, b) * int(t.direction) }
+
+// remaining returns how many of some records a cursor on record i has yet to visit, that one
+// included. It is zero if record i is not among them.
+func (t *traversal) remaining(some ordinals, i int64) int64 {
+	switch {
+	case !some.has(i):
+		return 0
+	case t.Backward:
+		return i + 1 - some.lo
+	}
+	return some.hi - i
+}
 
 // A runCursor moves through the records of one run, tombstones included.
 type runCursor struct {
@@ -35,9 +50,8 @@ type runCursor struct {
 	key   []byte
 	infix column.Infix // of key, for the queue
 
-	// The ordinals that are within the bounds lie from lo up to hi. These close in when a
-	// batch reaches From or To.
-	lo, hi int64
+	inBounds ordinals // shrinks when a batch reaches From or To
+	searched ordinals // among which the index put the target of the latest seek
 
 	keys, values column.Scanner
 	batch        column.Batch // keys that are in order, and within the bounds
@@ -45,8 +59,6 @@ type runCursor struct {
 
 	readyValues column.Batch // see countReady
 	readyStart  int64        // the ordinal of the first of them
-
-	candidates struct{ lo, hi int64 } // where the index says that a seek will end
 }
 
 const (
@@ -72,9 +84,11 @@ func (r *Run) readAhead() column.ReadAhead {
 }
 
 func (c *runCursor) open(r *Run, age int, t *traversal) {
-	c.run, c.age, c.traversal = r, age, t
+	c.traversal = t
+	c.run, c.age = r, age
 	c.keys.Reset(r.keys, r.readAhead())
 	c.values.Reset(r.values, r.readAhead())
+	c.keys.Backward, c.values.Backward = t.Backward, t.Backward
 }
 
 // close gives the cursor's buffers back. It may be opened again.
@@ -90,50 +104,56 @@ func (c *runCursor) close() {
 
 // A target is where a seek is to go.
 type target struct {
-	key      []byte // nil for the very start
-	excluded bool   // whether a record with that very key is to be passed over
+	key      []byte
+	excluded bool // whether a record with that very key is to be passed over
+}
+
+// seekStart moves to the first record in the cursor's direction. Like every move, it closes
+// the cursor if there is no such record.
+func (c *runCursor) seekStart() error {
+	c.searched = ordinals{}
+	if c.Backward {
+		return c.jump(min(c.slice.hi, c.run.count) - 1)
+	}
+	return c.jump(c.slice.lo)
 }
 
 // beginSeek asks the index where the target is, and starts loading that part of the run.
 func (c *runCursor) beginSeek(to target) (err error) {
-	if to.key == nil {
-		return nil
-	}
-	c.candidates.lo, c.candidates.hi, err = c.run.narrow(to.key, !c.KeysOnly)
+	c.searched.lo, c.searched.hi, err = c.run.narrow(to.key, !c.KeysOnly)
 	return err
 }
 
-// finishSeek moves to the target of beginSeek. If no record is left there, it closes the cursor.
+// finishSeek moves to the target of beginSeek.
 func (c *runCursor) finishSeek(to target) error {
-	c.lo, c.hi = c.lowest, min(c.end, c.run.count)
-	c.batch.Len = 0
-	switch {
-	case to.key != nil:
-		i, found, err := c.keys.Search(to.key, c.candidates.lo, c.candidates.hi)
-		if err != nil {
-			return err
-		}
-		c.i = i
-		if c.Backward && (!found || to.excluded) {
-			c.i--
-		}
-		if !c.KeysOnly && c.inBounds() {
-			c.values.PrefetchItems(c.i, c.Backward)
-		}
-	case c.Backward:
-		c.i = c.hi - 1
-	default:
-		c.i = c.lo
-	}
-	if err := c.run.stillOpen(); err != nil {
+	i, found, err := c.keys.Search(to.key, c.searched.lo, c.searched.hi)
+	if err != nil {
 		return err
 	}
+	onTarget := found && !to.excluded
+	if c.Backward && !onTarget {
+		i--
+	}
+	if !c.KeysOnly && 0 <= i && i < c.run.count {
+		c.values.PrefetchItem(i)
+	}
+	return c.jump(i)
+}
+
+// jump moves to record i.
+func (c *runCursor) jump(i int64) error {
+	if err := c.run.stillOpen(); err != nil { // as all that follows may be in memory
+		return err
+	}
+	c.i = i
+	c.inBounds = ordinals{c.slice.lo, min(c.slice.hi, c.run.count)}
+	c.batch.Len = 0
 	return c.loadBatch()
 }
 
-// advance moves to the next record. If there is none, it closes the cursor.
+// advance moves to the next record.
 func (c *runCursor) advance() error {
-	c.i += c.step
+	c.i += c.direction
 	k := c.i - c.batchStart
 	if k < 0 || k >= int64(c.batch.Len) {
 		return c.loadBatch()
@@ -154,27 +174,19 @@ func (c *runCursor) farKey() []byte {
 // nextReady moves through those in half the time that advance and readValue would take.
 // The cursor's own value must have been read.
 func (c *runCursor) countReady() int64 {
-	from, to := c.i, c.batchStart+int64(c.batch.Len)
-	if c.Backward {
-		from, to = c.batchStart, c.i+1
-	}
+	held := ordinals{c.batchStart, c.batchStart + int64(c.batch.Len)}
 	if !c.KeysOnly {
-		from, to = c.values.Held(&c.readyValues, from, to)
-		c.readyStart = from
+		c.readyStart = c.values.Held(&c.readyValues, held.lo, held.hi)
+		held = ordinals{c.readyStart, c.readyStart + int64(c.readyValues.Len)}
 	}
-	if c.i < from || c.i >= to { // its value was too long for the window
-		return 0
-	}
-	ready := to - 1 - c.i
-	if c.Backward {
-		ready = c.i - from
-	}
+	ready := max(c.remaining(held, c.i)-1, 0)
 	if c.run.tombstones == 0 {
 		return ready
 	}
 	for n := range ready {
-		if deleted, err := c.run.isTombstone(c.i + (n+1)*c.step); deleted || err != nil {
-			return n // the usual path meets the error again
+		deleted, err := c.run.isTombstone(c.i + (n+1)*c.direction)
+		if deleted || err != nil { // the cursor will meet the error again when it gets there
+			return n
 		}
 	}
 	return ready
@@ -182,7 +194,7 @@ func (c *runCursor) countReady() int64 {
 
 // nextReady moves to a record that countReady has counted, and returns it.
 func (c *runCursor) nextReady() (key, value []byte) {
-	c.i += c.step
+	c.i += c.direction
 	return c.batch.Item(int(c.i - c.batchStart)), c.readyValues.Item(int(c.i - c.readyStart))
 }
 
@@ -192,24 +204,25 @@ func (c *runCursor) ended() bool { return c.run == nil }
 // loadBatch loads the key of record i and some that follow. If that record is out of
 // bounds, it closes the cursor.
 func (c *runCursor) loadBatch() error {
-	if c.inBounds() {
+	if c.inBounds.has(c.i) {
 		if err := c.readKeys(); err != nil {
 			return err
 		}
 		c.trimBatch()
 	}
-	if !c.inBounds() {
+	if !c.inBounds.has(c.i) {
 		c.close()
 		return nil
 	}
-	if c.keepRecords || c.batch.Data == nil { // a nil key would mean an open end
-		c.batch.Data = append([]byte{}, c.batch.Data...)
+	if c.batch.Data == nil { // the empty key is not nil, which would mean an open end
+		c.batch.Data = []byte{}
+	}
+	if c.keepRecords {
+		c.batch.Data = bytes.Clone(c.batch.Data)
 	}
 	c.key = c.batch.Item(int(c.i - c.batchStart))
 	return nil
 }
-
-func (c *runCursor) inBounds() bool { return c.lo <= c.i && c.i < c.hi }
 
 // readKeys fills the batch, and checks its order.
 func (c *runCursor) readKeys() (err error) {
@@ -217,19 +230,16 @@ func (c *runCursor) readKeys() (err error) {
 	n := int64(min(max(2*c.batch.Len, firstBatch), longestBatch))
 	from := c.i
 	if c.batch.Len > 0 {
-		from -= c.step // the key before is read again, to check the order across batches
-	} else if searched := c.candidates; searched.lo <= from && from < searched.hi { // and so in memory
-		if c.Backward {
-			n = min(n, from+1-searched.lo)
-		} else {
-			n = min(n, searched.hi-from)
-		}
+		from -= c.direction // the key before is read again, to check the order across batches
+	} else if c.searched.has(from) {
+		n = min(n, c.remaining(c.searched, from)) // those are in memory
 	}
+	n = min(n, c.remaining(c.inBounds, from))
 	if c.Backward {
-		err = c.keys.LoadBackward(&c.batch, from, int(min(n, from+1-c.lo)), size)
+		err = c.keys.LoadBefore(&c.batch, from+1, int(n), size)
 		c.batchStart = from + 1 - int64(c.batch.Len)
 	} else {
-		err = c.keys.Load(&c.batch, from, int(min(n, c.hi-from)), size)
+		err = c.keys.Load(&c.batch, from, int(n), size)
 		c.batchStart = from
 	}
 	if err != nil {
@@ -245,14 +255,14 @@ func (c *runCursor) readKeys() (err error) {
 func (c *runCursor) trimBatch() {
 	b := &c.batch
 	switch {
-	case c.Backward && bytes.Compare(b.Item(0), c.From) < 0:
+	case c.Backward && bytes.Compare(c.farKey(), c.From) < 0:
 		below := b.Rank(c.From, false)
 		*b = b.Slice(below, b.Len)
 		c.batchStart += int64(below)
-		c.lo = c.batchStart
-	case !c.Backward && c.To != nil && bytes.Compare(b.Item(b.Len-1), c.To) >= 0:
+		c.inBounds.lo = c.batchStart
+	case !c.Backward && c.To != nil && bytes.Compare(c.farKey(), c.To) >= 0:
 		*b = b.Slice(0, b.Rank(c.To, false))
-		c.hi = c.batchStart + int64(b.Len)
+		c.inBounds.hi = c.batchStart + int64(b.Len)
 	}
 }
 
@@ -260,10 +270,8 @@ func (c *runCursor) isTombstone() (bool, error) { return c.run.isTombstone(c.i) 
 
 // readValue returns the record's value, which is valid until the next is read in any run.
 func (c *runCursor) readValue() ([]byte, error) {
-	if c.latest != c {
-		c.latest = c
-	}
-	return c.values.Item(c.i, c.Backward, &c.longValue)
+	c.latest = c
+	return c.values.Item(c.i, &c.longValue)
 }
 
 // loadInfix sets infix to the bytes of the key from skip on, so that those of a key that

@@ -90,7 +90,8 @@ func (s Stack) newest(key []byte) (*Run, int64, error) {
 		}
 		if r.hasFilter {
 			if !probed {
-				probe, probed = filter.NewProbe(key), true
+				probe = filter.NewProbe(key)
+				probed = true
 			}
 			possible, err := r.mayHave(probe)
 			if err != nil {

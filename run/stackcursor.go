@@ -37,14 +37,14 @@ type member struct {
 	keys *keyRange
 }
 
-var idleStackCursors = sync.Pool{New: func() any { return &stackCursor{sought: []byte{}} }}
+var idleStackCursors = sync.Pool{New: func() any { return new(stackCursor) }}
 
 func newStackCursor(s Stack, opts CursorOptions) *stackCursor {
 	c := idleStackCursors.Get().(*stackCursor)
 	opts.cloneBounds()
-	c.traversal = traversal{CursorOptions: opts, step: 1, end: math.MaxInt64}
+	c.traversal = traversal{CursorOptions: opts, direction: 1, slice: ordinals{0, math.MaxInt64}}
 	if opts.Backward {
-		c.step = -1
+		c.direction = -1
 	}
 	c.runs = append(c.runs[:0], s...)
 	if missing := len(s) - len(c.cursors); missing > 0 {
@@ -84,7 +84,8 @@ func (c *stackCursor) farKey(m member) []byte {
 
 // listMembers fills in members.
 func (c *stackCursor) listMembers() {
-	c.members, c.listed = c.members[:0], true
+	c.listed = true
+	c.members = c.members[:0]
 	c.remote = slices.ContainsFunc(c.runs, (*Run).remote)
 	if len(c.runs) == 1 { // its first and last keys could save no read
 		c.members = append(c.members, member{0, allKeys()})
@@ -114,18 +115,19 @@ func inParallel[T any](items []T, do func(T) error) error {
 	})
 }
 
-// targetOf returns where a seek for key is to go, given the bounds.
-func (c *stackCursor) targetOf(key []byte) target {
-	switch {
-	case c.Backward && c.To != nil && (key == nil || bytes.Compare(key, c.To) >= 0):
-		return target{key: c.To, excluded: true}
-	case !c.Backward && bytes.Compare(key, c.From) < 0:
-		return target{key: c.From}
-	case key == nil || !c.Backward && len(key) == 0:
-		return target{}
+// targetOf returns where a seek for key is to go, given the bounds. It reports false if
+// that is the very start, which takes no search.
+func (c *stackCursor) targetOf(key []byte) (target, bool) {
+	if c.Backward {
+		pastTo := c.To != nil && bytes.Compare(key, c.To) >= 0
+		if key == nil || pastTo {
+			return target{key: c.To, excluded: true}, c.To != nil
+		}
+	} else if bytes.Compare(key, c.From) <= 0 {
+		return target{key: c.From}, len(c.From) > 0
 	}
 	c.sought = append(c.sought[:0], key...) // key may be the cursor's own, which moving overwrites
-	return target{key: c.sought}
+	return target{key: c.sought}, true
 }
 
 // seek moves to the first record from key on. It returns the cursor of the run that has that
@@ -136,7 +138,7 @@ func (c *stackCursor) seek(key []byte) (*runCursor, error) {
 	}
 	c.queue.reset()
 	c.waiting = c.members
-	if to := c.targetOf(key); to.key != nil {
+	if to, search := c.targetOf(key); search {
 		if err := c.seekInRuns(to); err != nil {
 			return nil, err
 		}
@@ -217,6 +219,11 @@ func (c *stackCursor) next() (*runCursor, error) {
 	return c.first()
 }
 
+// firstIsAlone reports whether no other run has a key within the batch of the first cursor.
+func (c *stackCursor) firstIsAlone() bool {
+	return c.queue.len() == 1 && c.noneWaitsBefore(c.queue.first().farKey())
+}
+
 // noneWaitsBefore reports whether the keys up to and including key are in no waiting run.
 func (c *stackCursor) noneWaitsBefore(key []byte) bool {
 	return len(c.waiting) == 0 || c.compare(key, c.nearKey(c.waiting[0])) < 0
@@ -231,7 +238,7 @@ func (c *stackCursor) first() (*runCursor, error) {
 		m := c.waiting[0]
 		c.waiting = c.waiting[1:]
 		cursor := c.open(m)
-		if err := cursor.finishSeek(target{}); err != nil {
+		if err := cursor.seekStart(); err != nil {
 			return nil, err
 		}
 		if err := c.queue.add(cursor); err != nil {

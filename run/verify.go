@@ -118,15 +118,19 @@ func (v *verifier) check(i, end int64) error {
 	defer tombstones.Release()
 
 	for i < end {
-		lead := int(min(i, 1)) // the key before is loaded too, to check the order across batches
-		if err := cmp.Or(v.ctx.Err(), keys.Load(&batch, i-int64(lead), lead+int(min(verifyBatch, end-i)), verifyBytes)); err != nil {
+		if err := v.ctx.Err(); err != nil {
+			return err
+		}
+		overlap := int(min(i, 1)) // the key before is loaded too, to check the order across batches
+		first := i - int64(overlap)
+		if err := keys.Load(&batch, first, overlap+int(min(verifyBatch, end-i)), verifyBytes); err != nil {
 			return err
 		}
 		if k := batch.Disorder(); k > 0 {
-			return v.unsorted(i + int64(k-lead))
+			return v.unsorted(first + int64(k))
 		}
-		n := batch.Len - lead
-		v.derived.PutKeys(i, n, func(k int) []byte { return batch.Item(lead + k) })
+		n := batch.Len - overlap
+		v.derived.PutKeys(i, n, func(k int) []byte { return batch.Item(overlap + k) })
 
 		keyShape, _, err := rebuild(v.derived.Keys, &keys, i, n)
 		if err != nil {
@@ -137,16 +141,18 @@ func (v *verifier) check(i, end int64) error {
 			return err
 		}
 		found = found.Plus(derived.Summary{Keys: keyShape, Values: valueShape})
-		valued := false
+		hasValue := false
 		err = tombstones.EachBit(i, n, func(k int) {
 			v.derived.PutTombstone(i + int64(k))
 			found.Tombstones++
-			valued = valued || values.Width > 0 || bounds != nil && bounds[k+1] > bounds[k]
+			if bounds != nil && bounds[k+1] > bounds[k] { // Open has checked values of one width
+				hasValue = true
+			}
 		})
 		if err != nil {
 			return err
 		}
-		if valued {
+		if hasValue {
 			return v.malformed(errTombstoneWithValue)
 		}
 		i += int64(n)

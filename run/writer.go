@@ -122,7 +122,7 @@ func (w *Writer) AddTombstone(key []byte) error {
 	return w.err
 }
 
-// add notes all of a record but the bytes of its value.
+// add notes all of a record but the bytes of its value. tombstones is 1 if it is one, else 0.
 func (w *Writer) add(key []byte, valueLength int, tombstones int64) error {
 	switch {
 	case len(key) > MaxKey:
@@ -136,7 +136,8 @@ func (w *Writer) add(key []byte, valueLength int, tombstones int64) error {
 		}
 	}
 	s := &w.summary
-	s.Keys, s.Values = s.Keys.Plus(column.Fixed(1, int64(len(key)))), s.Values.Plus(column.Fixed(1, int64(valueLength)))
+	s.Keys = s.Keys.Plus(column.Fixed(1, int64(len(key))))
+	s.Values = s.Values.Plus(column.Fixed(1, int64(valueLength)))
 	s.Tombstones += tombstones
 	w.lengths = binary.AppendUvarint(w.lengths, uint64(len(key)))
 	w.lengths = binary.AppendUvarint(w.lengths, 2*uint64(valueLength)+uint64(tombstones))
@@ -176,7 +177,8 @@ func (w *Writer) finish() error {
 	b := derived.NewBuilder(w.summary, w.options.Filter)
 	defer b.Release()
 	w.out.BeginSection()
-	spooled, next := w.spool.Section(0, w.spool.Len()), chunkReader{keyBounds: []int64{0}, valueBounds: []int64{0}}
+	spooled := w.spool.Section(0, w.spool.Len())
+	next := chunkReader{keyBounds: []int64{0}, valueBounds: []int64{0}}
 	for _, c := range w.chunks {
 		w.keys = slices.Grow(w.keys[:0], c.lengths+c.keys)[:c.lengths+c.keys]
 		if _, err := io.ReadFull(spooled, w.keys); err != nil {
@@ -197,18 +199,22 @@ type chunkReader struct {
 	keyBounds, valueBounds []int64 // of the latest chunk
 }
 
+// put gives b the records of the next chunk.
 func (r *chunkReader) put(b *derived.Builder, lengths, keys []byte) {
 	keyEnd, valueEnd := r.keyBounds[len(r.keyBounds)-1], r.valueBounds[len(r.valueBounds)-1]
 	r.keyBounds, r.valueBounds = append(r.keyBounds[:0], keyEnd), append(r.valueBounds[:0], valueEnd)
 	first := r.count
 	for ; len(lengths) > 0; r.count++ {
-		key, n := binary.Uvarint(lengths)
-		value, m := binary.Uvarint(lengths[n:])
-		if lengths = lengths[n+m:]; value&1 != 0 {
+		keyLength, n := binary.Uvarint(lengths)
+		valueAndTombstone, m := binary.Uvarint(lengths[n:])
+		lengths = lengths[n+m:]
+		if valueAndTombstone&1 != 0 {
 			b.PutTombstone(r.count)
 		}
-		keyEnd, valueEnd = keyEnd+int64(key), valueEnd+int64(value/2)
-		r.keyBounds, r.valueBounds = append(r.keyBounds, keyEnd), append(r.valueBounds, valueEnd)
+		keyEnd += int64(keyLength)
+		valueEnd += int64(valueAndTombstone / 2)
+		r.keyBounds = append(r.keyBounds, keyEnd)
+		r.valueBounds = append(r.valueBounds, valueEnd)
 	}
 	batch := column.Batch{Data: keys, Len: int(r.count - first), Width: column.Varied, Bounds: r.keyBounds}
 	b.PutKeys(first, batch.Len, batch.Item)

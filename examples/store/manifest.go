@@ -69,7 +69,8 @@ func (f *file) use(r *run.Run) error {
 	}
 	first, errFirst := r.At(nil, 0)
 	last, errLast := r.At(nil, r.Len()-1)
-	f.Identity, f.run = identity, r
+	f.Identity = identity
+	f.run = r
 	f.first, f.last = first.Key, last.Key
 	return cmp.Or(errFirst, errLast)
 }
@@ -85,7 +86,8 @@ func (s *Store) replace(old, added []*file) error {
 	if err := s.writeManifest(files, true); err != nil {
 		return errors.Join(err, stackOf(added).Close())
 	}
-	s.files, s.runs = files, stackOf(files)
+	s.files = files
+	s.runs = stackOf(files)
 	return errors.Join(stackOf(old).Close(), s.removeUnlisted())
 }
 

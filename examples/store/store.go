@@ -46,7 +46,8 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := s.openFiles(files); err != nil {
 		return nil, err
 	}
-	s.files, s.runs = files, stackOf(files)
+	s.files = files
+	s.runs = stackOf(files)
 	for _, f := range files {
 		s.lastNumber = max(s.lastNumber, f.Number)
 	}

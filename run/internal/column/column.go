@@ -113,7 +113,8 @@ type Column struct {
 func New(count, longest int64, data, directory Section) (*Column, error) {
 	c := &Column{Shape: Shape{count, data.Size, Varied}, Data: data, Directory: directory, longest: longest}
 	if directory.Size == 0 {
-		if c.Width = c.Size / max(count, 1); c.Width*count != c.Size || c.Width > longest {
+		c.Width = c.Size / max(count, 1)
+		if c.Width*count != c.Size || c.Width > longest {
 			return nil, data.Malformed(fmt.Errorf("%d bytes cannot be %d items of one width", c.Size, count))
 		}
 		return c, nil
@@ -149,7 +150,8 @@ func (c *Column) CheckVaried() error {
 // Through returns the same column, in sections with other readers and without a cache.
 func (c *Column) Through(data, directory Section) *Column {
 	other := *c
-	other.Data, other.Directory, other.cache = data, directory, nil
+	other.Data, other.Directory = data, directory
+	other.cache = nil
 	return &other
 }
 

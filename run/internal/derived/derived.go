@@ -65,7 +65,8 @@ var builders = sync.Pool{New: func() any { return new(Builder) }}
 // NewBuilder starts on the sections of a run.
 func NewBuilder(s Summary, withFilter bool) *Builder {
 	b := builders.Get().(*Builder)
-	b.Keys, b.Values = start(&b.directories[0], s.Keys), start(&b.directories[1], s.Values)
+	b.Keys = startDirectory(&b.directories[0], s.Keys)
+	b.Values = startDirectory(&b.directories[1], s.Values)
 	b.records = s.Keys.Count
 	b.index.Reset(s.Keys)
 	b.tombstones, b.filter = b.tombstones[:0], b.filter[:0]
@@ -88,7 +89,8 @@ func (b *Builder) Release() {
 // TombstoneWords returns the length in words of the tombstones of count records.
 func TombstoneWords(count int64) int64 { return (count + 63) / 64 }
 
-func start(directory *eliasfano.Builder, s column.Shape) *eliasfano.Builder {
+// startDirectory readies a directory for items of the given shape, or returns nil if they need none.
+func startDirectory(directory *eliasfano.Builder, s column.Shape) *eliasfano.Builder {
 	if s.Width != column.Varied {
 		return nil
 	}
@@ -108,7 +110,8 @@ func (b *Builder) PutTombstone(i int64) { atomic.OrUint64(&b.tombstones[i/64], 1
 
 // PutKeys takes the keys of the n records from first on, for the index and the filter.
 func (b *Builder) PutKeys(first int64, n int, key func(k int) []byte) {
-	if b.index.Put(first, n, key); len(b.filter) > 0 {
+	b.index.Put(first, n, key)
+	if len(b.filter) > 0 {
 		filter.Add(b.filter, n, key)
 	}
 }

@@ -137,9 +137,13 @@ func (b *Builder) list(from, to uint64) {
 		word := b.words[b.high+int64(from/64)] >> (from % 64)
 		if word == 0 {
 			from += 64 - from%64
-		} else if from += uint64(bits.TrailingZeros64(word)); from < to {
+			continue
+		}
+		from += uint64(bits.TrailingZeros64(word))
+		if from < to {
 			list[k] = from
-			k, from = k+1, from+1
+			k++
+			from++
 		}
 	}
 	b.words = append(b.words, list[:]...)

@@ -12,7 +12,7 @@ type positions [GroupSize + 64]uint16
 // scanGo lists the set bits of p, under one mask for its first word and another
 // for its last, and returns how many there are. It gives up after more than a group.
 func scanGo(dst *positions, p []byte, mask, lastMask uint64) (count int) {
-	for base := 0; len(p) >= 8 && count <= GroupSize; p, base, mask = p[8:], base+64, ^uint64(0) {
+	for base := 0; len(p) >= 8 && count <= GroupSize; base += 64 {
 		if len(p) == 8 {
 			mask &= lastMask
 		}
@@ -20,6 +20,8 @@ func scanGo(dst *positions, p []byte, mask, lastMask uint64) (count int) {
 			dst[count] = uint16(base + bits.TrailingZeros64(w))
 			count++
 		}
+		p = p[8:]
+		mask = ^uint64(0)
 	}
 	return count
 }
@@ -27,12 +29,15 @@ func scanGo(dst *positions, p []byte, mask, lastMask uint64) (count int) {
 // joinGo fills dst with numbers, from their low bits and from high parts that are
 // base + positions[k] - k. It reports whether they start at zero or more and never fall.
 func joinGo(dst []int64, positions *positions, base int64, low []byte, width uint) bool {
-	var previous, fell int64
-	scale, bit := int64(1)<<width, uint(0)
+	var previous, fell int64 // fell is negative once any step has been
+	scale := int64(1) << width
+	bit := uint(0)
 	for k, position := range positions[:len(dst)] {
 		n := (base+int64(position)-int64(k))*scale | bitsAt(low, bit)&(scale-1)
 		fell |= n - previous
-		dst[k], previous, bit = n, n, bit+width
+		dst[k] = n
+		previous = n
+		bit += width
 	}
 	return fell >= 0
 }

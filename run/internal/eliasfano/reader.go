@@ -28,7 +28,10 @@ type Reader struct {
 
 // Use makes source the one for all four arrays.
 func (r *Reader) Use(source Source) {
-	r.Samples, r.Low, r.High, r.Lists = source, source, source, source
+	r.Samples = source
+	r.Low = source
+	r.High = source
+	r.Lists = source
 }
 
 // A group is where to find the high bits of up to GroupSize numbers.
@@ -87,7 +90,8 @@ func (r *Reader) Prefetch(i, j int64) (a, b int64) {
 	}
 	prefetch.Slice(low)
 	prefetch.Slice(high)
-	start, size := (g.from-g.first)<<r.width, (g.to-g.from-int64(g.count))<<r.width
+	start := (g.from - g.first) << r.width
+	size := (g.to - g.from - int64(g.count)) << r.width
 	return start + size*(i-g.first)/GroupSize, start + size*(j-g.first)/GroupSize
 }
 
@@ -99,13 +103,16 @@ func (r *Reader) Pair(i int64) (a, b int64, err error) {
 		return 0, 0, err
 	}
 	mask := int64(1)<<r.width - 1
-	a, b = bitsAt(low, uint(bit%8))&mask, bitsAt(low, uint(bit%8)+r.width)&mask
+	lowA := bitsAt(low, uint(bit%8)) & mask
+	lowB := bitsAt(low, uint(bit%8)+r.width) & mask
 	first, second, err := r.positions(i)
 	if err != nil {
 		return 0, 0, err
 	}
-	a, b = a|(first-i)<<r.width, b|(second-i-1)<<r.width
-	if first < i || second <= first || second >= r.highBits || b < a || b > r.last {
+	a = (first-i)<<r.width | lowA
+	b = (second-i-1)<<r.width | lowB
+	possibleBits := i <= first && first < second && second < r.highBits
+	if !possibleBits || b < a || b > r.last {
 		return 0, 0, ErrImpossible
 	}
 	return a, b, nil
@@ -118,7 +125,8 @@ func (r *Reader) positions(i int64) (first, second int64, err error) {
 		return 0, 0, err
 	}
 	rank := int(i - g.first)
-	if second = g.to; g.sparse() { // the number after a group's last is at its end
+	second = g.to // if number i is the last of its group
+	if g.sparse() {
 		p, err := r.Lists.Peek(g.list+8*int64(rank), 8*min(2, GroupSize-rank))
 		if err != nil {
 			return 0, 0, err
@@ -237,8 +245,9 @@ func (r *Reader) decodePart(dst []int64, g *group, rank int, low []byte) error {
 	k, w := skipBits(high, g.from%64, rank)
 	width := r.width & 63
 	lowBit, lowMask := uint(rank)*width, int64(1)<<width-1
-	base := g.from&^63 - g.first - int64(rank) // plus the position of a bit in high, its high part
-	var previous, fell int64
+	// A number's high part is base plus the position of its bit in high.
+	base := g.from&^63 - g.first - int64(rank)
+	var previous, fell int64 // fell is negative once any step has been
 	for n := range dst {
 		for w == 0 {
 			k++

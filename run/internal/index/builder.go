@@ -22,10 +22,12 @@ type Builder struct {
 func (b *Builder) Reset(keys column.Shape) {
 	count := int(levels(keys.Count)[0])
 	e := &b.entries
-	e.Data, e.Len, b.arrived, b.places = e.Data[:0], 0, b.arrived[:0], b.places[:0]
+	e.Data, e.Len = e.Data[:0], 0
+	b.arrived, b.places = b.arrived[:0], b.places[:0]
 	if keys.Width == column.Varied {
 		b.places = slices.Grow(b.places, count)[:count]
-		b.arrived = slices.Grow(b.arrived, count*int(min(keys.Size/keys.Count*17/16+1, LongestEntry))) // probably enough
+		likelyLength := min(keys.Size/keys.Count*17/16+1, LongestEntry)
+		b.arrived = slices.Grow(b.arrived, count*int(likelyLength))
 		return
 	}
 	e.Len, e.Width = count, int(min(keys.Width, LongestEntry))
@@ -39,8 +41,10 @@ func (b *Builder) Put(first int64, n int, key func(k int) []byte) {
 		b.mu.Lock()
 		defer b.mu.Unlock()
 	}
-	for k := int(-first & (stride - 1)); k < n; k += stride {
-		e, number := entry(key(k)), int((first+int64(k))/stride)
+	toNextEntry := int(-first & (stride - 1))
+	for k := toNextEntry; k < n; k += stride {
+		e := entry(key(k))
+		number := int((first + int64(k)) / stride)
 		if varied {
 			b.places[number] = uint64(len(b.arrived))<<8 | uint64(len(e))
 			b.arrived = append(b.arrived, e...)

@@ -30,8 +30,9 @@ const (
 // levels returns how many entries each level has, lowest first.
 func levels(records int64) []int64 {
 	counts := []int64{(records + stride - 1) / stride}
-	for n := counts[0]; n > fanout; counts = append(counts, n) {
+	for n := counts[0]; n > fanout; {
 		n = (n + fanout - 1) / fanout
+		counts = append(counts, n)
 	}
 	return counts
 }
@@ -74,11 +75,13 @@ func New(records int64, entries *column.Column) *Index {
 	if entries == nil || records == 0 {
 		return x
 	}
-	counts, first := levels(records), int64(0)
+	counts := levels(records)
+	first := int64(0)
 	x.levels = make([]level, len(counts))
 	for k, count := range counts {
 		l := &x.levels[len(counts)-1-k]
-		l.first, l.count, l.nodes.Len = first, count, (count+fanout-1)/fanout
+		l.first, l.count = first, count
+		l.nodes.Len = (count + fanout - 1) / fanout
 		first += count
 	}
 	return x
@@ -104,7 +107,8 @@ func (x *Index) Narrow(key []byte) (lo, hi int64, err error) {
 func (x *Index) rank(key []byte, inclusive bool) (int64, error) {
 	rank := int64(1)
 	for k := 0; k < len(x.levels) && rank > 0; k++ {
-		l, number := &x.levels[k], rank-1
+		l := &x.levels[k]
+		number := rank - 1 // of the node
 		lazy := l.nodes.At(number)
 		n := lazy.Get()
 		if n == nil {
@@ -130,5 +134,7 @@ func (x *Index) readNode(l *level, number int64) (node, error) {
 		return node{}, err
 	}
 	entries.Data, entries.Bounds = bytes.Clone(entries.Data), slices.Clone(entries.Bounds)
-	return newNode(entries, 0, entries.Len, -1), nil
+	n := newNode(entries, 0, entries.Len)
+	n.addInner()
+	return n, nil
 }

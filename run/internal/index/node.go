@@ -9,54 +9,66 @@ import (
 )
 
 // A node is entries in a form that a search gets through in few cache misses. It tells
-// them apart by one lead each: the eight bytes that follow their common prefix. Where many
-// have the same lead, as paths do, those form a node of their own.
+// them apart by one word each: the eight bytes that follow their common prefix, as a number.
+// Where many have the same word, as paths do, those form an inner node.
 type node struct {
 	entries  *column.Batch
 	from, to int // which of those are the node's
 
 	prefix []byte
-	leads  []uint64 // each only once
-	coarse []uint64 // the last of each coarseStep leads
-	starts []uint16 // the first entry with each lead, and then to; nil if no lead is shared
-	inner  []*node  // for each lead, the node of its entries if they have one; may be nil
+	words  []uint64 // each only once
+	coarse []uint64 // the last of each coarseStep words
+	starts []uint16 // the first entry with each word, and then to; nil if no word is shared
+	inner  []*node  // for each word, the node of its entries if they have one; may be nil
 }
 
 const (
 	coarseStep = 32
 
-	// Fewer entries with one lead are compared whole.
+	// Fewer entries with one word are compared whole.
 	leastInner = 4
 )
 
-// newNode returns the node of some entries. They are in order unless the run is malformed,
-// in which case a search still gives some rank from from to to.
-func newNode(e *column.Batch, from, to, outerPrefix int) node {
-	first := e.Item(from)
-	n := node{entries: e, from: from, to: to, prefix: bytes.Clone(first[:column.CommonPrefix(first, e.Item(to-1))])}
+// newNode returns the node of some entries, without inner ones. They are in order unless the
+// run is malformed, in which case a search still gives some rank from from to to.
+func newNode(entries *column.Batch, from, to int) node {
+	first, last := entries.Item(from), entries.Item(to-1)
+	n := node{entries: entries, from: from, to: to}
+	n.prefix = bytes.Clone(first[:column.CommonPrefix(first, last)])
 	for k := from; k < to; k++ {
-		entry := e.Item(k)
-		if lead := column.Prefix64(entry[min(len(n.prefix), len(entry)):]); k == from || lead != n.leads[len(n.leads)-1] {
-			n.leads, n.starts = append(n.leads, lead), append(n.starts, uint16(k))
+		entry := entries.Item(k)
+		word := column.Prefix64(entry[min(len(n.prefix), len(entry)):])
+		if k == from || word != n.words[len(n.words)-1] {
+			n.words = append(n.words, word)
+			n.starts = append(n.starts, uint16(k))
 		}
 	}
 	n.starts = append(n.starts, uint16(to))
-	for k, lead := range n.leads {
-		if k%coarseStep == coarseStep-1 {
-			n.coarse = append(n.coarse, lead)
-		}
-		if from, to := int(n.starts[k]), int(n.starts[k+1]); to-from >= leastInner && len(n.prefix) > outerPrefix {
-			if n.inner == nil {
-				n.inner = make([]*node, len(n.leads))
-			}
-			inner := newNode(e, from, to, len(n.prefix))
-			n.inner[k] = &inner
-		}
-	}
-	if len(n.leads) == to-from {
+	if len(n.words) == to-from {
 		n.starts = nil
 	}
+	for k := coarseStep - 1; k < len(n.words); k += coarseStep {
+		n.coarse = append(n.coarse, n.words[k])
+	}
 	return n
+}
+
+// addInner gives the node its inner nodes.
+func (n *node) addInner() {
+	for k := range n.words {
+		from, to := n.start(k), n.start(k+1)
+		if to-from < leastInner {
+			continue
+		}
+		inner := newNode(n.entries, from, to)
+		if len(inner.prefix) > len(n.prefix) { // else it would go on for ever
+			inner.addInner()
+		}
+		if n.inner == nil {
+			n.inner = make([]*node, len(n.words))
+		}
+		n.inner[k] = &inner
+	}
 }
 
 // rank is [column.Batch.Rank], for a key that is known to rank among the node's entries.
@@ -67,14 +79,14 @@ func (n *node) rank(key []byte, inclusive bool) int {
 		}
 		return n.to
 	}
-	lead := column.Prefix64(key[len(n.prefix):])
-	k := countBelow(n.coarse, lead) * coarseStep
+	word := column.Prefix64(key[len(n.prefix):])
+	k := countBelow(n.coarse, word) * coarseStep
 	if n.starts != nil {
 		prefetch.Slice(n.starts[k:min(k+coarseStep+1, len(n.starts))])
 	}
-	k += countBelow(n.leads[k:min(k+coarseStep, len(n.leads))], lead)
+	k += countBelow(n.words[k:min(k+coarseStep, len(n.words))], word)
 	switch {
-	case k == len(n.leads) || n.leads[k] != lead:
+	case k == len(n.words) || n.words[k] != word:
 		return n.start(k)
 	case n.inner != nil && n.inner[k] != nil:
 		return n.inner[k].rank(key, inclusive)
@@ -82,7 +94,7 @@ func (n *node) rank(key []byte, inclusive bool) int {
 	return n.entries.RankWithin(n.start(k), n.start(k+1), key, inclusive)
 }
 
-// start returns the first entry with lead k.
+// start returns the first entry with word k.
 func (n *node) start(k int) int {
 	if n.starts == nil {
 		return n.from + k
@@ -90,12 +102,12 @@ func (n *node) start(k int) int {
 	return int(n.starts[k])
 }
 
-// countBelow looks at every lead: unlike the steps of a bisection, these loads do not
+// countBelow looks at every word: unlike the steps of a bisection, these loads do not
 // wait for each other.
-func countBelow(leads []uint64, lead uint64) int {
+func countBelow(words []uint64, limit uint64) int {
 	var count uint64
-	for _, w := range leads {
-		_, less := bits.Sub64(w, lead, 0)
+	for _, word := range words {
+		_, less := bits.Sub64(word, limit, 0) // 1 if word < limit, without a branch
 		count += less
 	}
 	return int(count)
