@@ -102,7 +102,8 @@ func sumLarge(b bed) error {
 	others := map[string]hash.Hash{"crc32": crc32.NewIEEE(), "crc64nvme": crc64.New(crc64.MakeTable(0x9a6c9329ac4bc9b5))}
 	err := b.write("large", func(w io.Writer) error {
 		w = io.MultiWriter(w, others["crc32"], others["crc64nvme"])
-		random, chunk := rand.NewChaCha8([32]byte{}), make([]byte, chunkSize)
+		random := rand.NewChaCha8([32]byte{})
+		chunk := make([]byte, chunkSize)
 		for range gib / chunkSize {
 			_, _ = random.Read(chunk)
 			if _, err := w.Write(chunk); err != nil {
@@ -135,7 +136,8 @@ func sumMany(b bed) error {
 	if err := os.Mkdir(b.Path("many"), 0o777); err != nil {
 		return err
 	}
-	random, content := rand.NewChaCha8([32]byte{}), make([]byte, size)
+	random := rand.NewChaCha8([32]byte{})
+	content := make([]byte, size)
 	for i := range files {
 		_, _ = random.Read(content)
 		if err := os.WriteFile(b.Path(fmt.Sprint("many/", i)), content, 0o666); err != nil {

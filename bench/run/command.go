@@ -89,7 +89,8 @@ func (sh shell) textRows(keys workload.Keys, encoding, layout string) error {
 	sh.Compare(row)
 	if proc.Installed("sort") && proc.Installed("env") {
 		sort := []string{"env", "LC_ALL=C", "sort", "-S", "256M", "text"}
-		row.Peer, row.Theirs = "sort, which writes no file", sh.Job(sort...)
+		row.Peer = "sort, which writes no file"
+		row.Theirs = sh.Job(sort...)
 		row.Check = func() error {
 			got, err := sh.Output(sort...)
 			return errors.Join(err, report.Equal(got == sorted, true), check(""))
@@ -125,7 +126,8 @@ func (sh shell) manyLinesRows() error {
 	const lines, deleted = 10_000_000, 5_000_000
 	keys := func(n int, rest string) func(io.Writer) {
 		return func(w io.Writer) {
-			for i, rng := 0, rand.New(rand.NewPCG(5, 6)); i < n; i++ {
+			rng := rand.New(rand.NewPCG(5, 6))
+			for range n {
 				_, _ = fmt.Fprintf(w, "%016x%016x%s\n", rng.Uint64(), rng.Uint64(), rest)
 			}
 		}

@@ -73,10 +73,13 @@ func TestBlanksAfterANameAreNamedAsTheCause(t *testing.T) {
 }
 
 func TestANameInAnotherUnicodeFormIsNamedAsTheCause(t *testing.T) {
+	if runtime.GOOS == "darwin" {
+		t.Skip("macOS finds the file by either name")
+	}
 	sh := newShell(t)
 	sh.write("\u00e9", digits)
 	got := sh.pipe("e3069283  e\u0301\n", "sum", "-c")
-	if runtime.GOOS != "darwin" && (got.status != 1 || !strings.Contains(got.stderr, "another Unicode form")) { // macOS finds it
+	if got.status != 1 || !strings.Contains(got.stderr, "another Unicode form") {
 		t.Errorf("got %+v", got)
 	}
 }

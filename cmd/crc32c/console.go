@@ -58,7 +58,8 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 // No output may have been created yet: a named pipe can block here for ever, so
 // an interrupt does not wait.
 func (c *console) open(name string) (*input.File, error) {
-	defer c.hasOutput.Store(c.hasOutput.Swap(false))
+	hadOutput := c.hasOutput.Swap(false)
+	defer c.hasOutput.Store(hadOutput)
 	in, err := input.Open(c.ctx, name, c.progress.add)
 	if err != nil {
 		return nil, fileError(name, err)
@@ -67,7 +68,7 @@ func (c *console) open(name string) (*input.File, error) {
 	return in, nil
 }
 
-// Write writes p to standard output in one piece, so p should end with a line. A
+// Write writes p to standard output without cutting it, so p should end with a line. A
 // failure ends c.ctx and is reported at exit, so callers need not check for one.
 func (c *console) Write(p []byte) (int, error) {
 	c.mu.Lock()
@@ -125,17 +126,20 @@ func (c *console) flush() {
 	}
 }
 
+// refresh flushes the results and draws the bar, for as long as the process lives.
+func (c *console) refresh() {
+	for range time.Tick(tick) {
+		c.mu.Lock()
+		c.flush()
+		c.progress.draw()
+		c.mu.Unlock()
+	}
+}
+
 // watch runs beside the command. It keeps the output current, and ends the
 // process on an interrupt.
 func (c *console) watch() {
-	go func() {
-		for range time.Tick(tick) {
-			c.mu.Lock()
-			c.flush()
-			c.progress.draw()
-			c.mu.Unlock()
-		}
-	}()
+	go c.refresh()
 
 	sig := <-c.signals
 	c.interrupted.Store(true)

@@ -93,7 +93,8 @@ func TestTheBarCanBeTurnedOff(t *testing.T) {
 			time.Sleep(progressDelay + 3*tick)
 			sh.must(stdin.Close())
 			got, _ := io.ReadAll(screen) // a terminal ends with an error
-			if sh.must(cmd.Wait()); string(got) != want {
+			sh.must(cmd.Wait())
+			if string(got) != want {
 				t.Errorf("got %q", got)
 			}
 		})

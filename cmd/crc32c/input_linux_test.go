@@ -28,7 +28,9 @@ func (sh *shell) changeMidway(change func(*os.File) error, args ...string) (_ ou
 
 	cmd := sh.command(args...)
 	var stdout, stderr strings.Builder
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = stdin, &stdout, &stderr
+	cmd.Stdin = stdin
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	sh.must(cmd.Start())
 	position := func() int64 {
 		at, err := stdin.Seek(0, 1) // the command shares it

@@ -7,6 +7,8 @@ import (
 	"os"
 	"runtime"
 	"runtime/debug"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 )
@@ -64,7 +66,8 @@ func group(cmd *cobra.Command) *cobra.Command {
 			return fmt.Errorf("unknown command %q; to checksum a file, use 'crc32c sum %s'", args[0], display(args[0]))
 		}
 		if near := cmd.SuggestionsFor(args[0]); len(near) > 0 {
-			return fmt.Errorf("unknown command %q; did you mean %q?", args[0], near[0])
+			slices.Sort(near)
+			return fmt.Errorf(`unknown command %q; did you mean "%s"?`, args[0], strings.Join(near, `" or "`))
 		}
 		return usageError(cmd, fmt.Errorf("unknown command %q", args[0]))
 	}

@@ -59,7 +59,7 @@ func TestMisuseFails(t *testing.T) {
 	sh.fails(`unknown command "file.bin"`, "file.bin")
 	sh.write("sums", "")
 	sh.fails("use 'crc32c sum sums'", "sums")
-	sh.fails(`did you mean "sum"?`, "sun")
+	sh.fails(`did you mean "run" or "sum"?`, "sun")
 	sh.fails(`extra argument "x"`, "kernels", "x")
 	sh.fails(`unknown command "tcsh"`, "completion", "tcsh")
 	sh.fails(`no help on "nope"`, "help", "run", "nope")
@@ -71,6 +71,7 @@ func TestMisuseFails(t *testing.T) {
 
 func TestFailedWriteToStandardOutputFails(t *testing.T) {
 	sh := newShell(t)
+	sh.needUnix()
 	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
 	if err != nil {
 		t.Skip(err)
@@ -78,9 +79,7 @@ func TestFailedWriteToStandardOutputFails(t *testing.T) {
 	defer full.Close()
 	cmd := sh.command("--version")
 	cmd.Stdout = full
-	if got, want := sh.finish(cmd), (outcome{"", "crc32c: standard output: no space left on device\n", 1}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
-	}
+	sh.want(sh.finish(cmd), outcome{"", "crc32c: standard output: no space left on device\n", 1})
 }
 
 func TestDisplayedNamesStayText(t *testing.T) {

@@ -3,9 +3,11 @@ package main
 import (
 	"encoding/binary"
 	"fmt"
+	"io"
 	"os"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -268,4 +270,29 @@ func TestAWholeRunDumpChecksTheIdentity(t *testing.T) {
 	sh.write("r", strings.Replace(sh.read("r"), second, first, 1))
 	sh.prints(fmt.Sprintf("%x\n", first), "run", "get", "r", "02") // no CRC can tell
 	sh.fails("identity", "run", "dump", "r")
+}
+
+func TestRunDumpKeepsOnlyOneLongValueInMemory(t *testing.T) {
+	if testing.Short() || runtime.GOOS != "linux" {
+		t.Skip("needs long values, and GNU time")
+	}
+	sh := newShell(t)
+	sh.needNativeBinary()
+	const longest = 104 // MiB
+	w, err := run.Create(sh.path("r"), run.Options{})
+	sh.must(err)
+	value := []byte(strings.Repeat("a", longest<<20))
+	for key, size := range []int{24, 48, 100, longest} { // each outgrows the memory of the one before
+		sh.must(w.Add([]byte{byte(key)}, value[:size<<20]))
+	}
+	_, err = w.Seal()
+	sh.must(err)
+
+	dump := sh.program("time", "-f", "%M", sh.binary, "run", "dump", "--values=text", "r")
+	dump.Stdout = io.Discard
+	got := sh.finish(dump)
+	kib, err := strconv.Atoi(strings.TrimSpace(got.stderr))
+	if err != nil || kib>>10 > 64+longest {
+		t.Errorf("%d MiB were resident: %+v", kib>>10, got)
+	}
 }

@@ -200,6 +200,12 @@ func (sh *shell) needUnix() {
 	}
 }
 
+func (sh *shell) needNativeBinary() {
+	if len(emulator) > 0 {
+		sh.t.Skip("another program cannot start a foreign binary")
+	}
+}
+
 func (sh *shell) want(got, want outcome) {
 	sh.t.Helper()
 	if got != want {
@@ -217,9 +223,7 @@ func (sh *shell) script(text string) outcome {
 func (sh *shell) scriptIn(env []string, text string) outcome {
 	sh.t.Helper()
 	sh.needUnix()
-	if len(emulator) > 0 {
-		sh.t.Skip("a shell cannot start a foreign binary")
-	}
+	sh.needNativeBinary()
 	cmd := sh.program("sh", "-c", text)
 	cmd.Env = slices.Concat(env, sh.env, []string{"PWD=" + sh.dir, "PATH=" + filepath.Dir(sh.binary) + ":" + os.Getenv("PATH")})
 	return sh.finish(cmd)

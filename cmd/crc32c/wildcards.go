@@ -65,7 +65,8 @@ func expandWildcards(arg string) []string {
 func inEitherCase(pattern string) string {
 	var b strings.Builder
 	for _, r := range pattern {
-		lower, upper := unicode.ToLower(r), unicode.ToUpper(r)
+		lower := unicode.ToLower(r)
+		upper := unicode.ToUpper(r)
 		if lower == upper {
 			b.WriteRune(r)
 		} else {

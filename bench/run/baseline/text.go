@@ -27,7 +27,8 @@ const chunkSize = 6
 func newText(inputs []*Table) *textStack {
 	s := textStack{starts: []int{0}}
 	for _, t := range slices.Backward(inputs) {
-		s.firsts, s.total = append(s.firsts, len(s.values)), s.total+t.Len()
+		s.firsts = append(s.firsts, len(s.values))
+		s.total += t.Len()
 		for _, end := range t.Keys.Ends {
 			s.starts = append(s.starts, len(s.keys)+end)
 		}
@@ -61,7 +62,9 @@ func chunk(keys []byte, start, n, offset int) uint64 {
 // codes returns the code of each of two keys against the other. They are known to
 // agree in their first bytes.
 func (s *textStack) codes(a, b, agreed int) (ofA, ofB uint64) {
-	keys, startA, startB := s.keys, *at(s.starts, a), *at(s.starts, b)
+	keys := s.keys
+	startA := *at(s.starts, a)
+	startB := *at(s.starts, b)
 	lenA, lenB := *at(s.starts, a+1)-startA, *at(s.starts, b+1)-startB
 	shorter := min(lenA, lenB)
 	for ; agreed < shorter; agreed += 8 {
@@ -100,14 +103,16 @@ func (s *textStack) merge() {
 		}
 		return order(a, b)
 	})
-	k, end, leaves := 0, 0, uint8(len(entries))
+	var written, end int
+	leaves := uint8(len(entries))
 	for range s.total {
 		slot := uint8(top)
 		from := current[slot]
 		if top >= 256 {
 			end += copy(s.outKeys[end:], s.keys[*at(s.starts, from):*at(s.starts, from+1)])
-			*at(s.outEnds, k), *at(s.outValues, k) = end, *at(s.values, from)
-			k++
+			*at(s.outEnds, written) = end
+			*at(s.outValues, written) = *at(s.values, from)
+			written++
 		}
 		current[slot]++
 		_, top = s.codes(from, from+1, 0)
@@ -120,5 +125,5 @@ func (s *textStack) merge() {
 			}
 		}
 	}
-	s.written = k
+	s.written = written
 }

@@ -30,18 +30,21 @@ func TestAWSPartSizesKeepTo10000Parts(t *testing.T) {
 func TestEverySpellingPassesAnIntactFileAndFailsADamagedOne(t *testing.T) {
 	const partSize = 4
 	source := rand.NewChaCha8([32]byte{})
-	random, name := rand.New(source), filepath.Join(t.TempDir(), "file")
+	random := rand.New(source)
+	name := filepath.Join(t.TempDir(), "file")
 	checker := Checker{Options: filesum.Options{Length: filesum.ToEnd}, PartSize: partSize, Explain: true}
 	rounds := 150
 	if testing.Short() {
 		rounds = crc.Count
 	}
 	for round := range rounds {
-		a, content := crc.Algorithm(round%crc.Count), make([]byte, 1+random.IntN(20))
+		a := crc.Algorithm(round % crc.Count)
+		content := make([]byte, 1+random.IntN(20))
 		_, _ = source.Read(content)
 		composite := crc.Value{Algorithm: a}
 		for part := range slices.Chunk(content, partSize) {
-			composite.CRC, composite.Parts = a.Update(composite.CRC, a.Append(nil, a.Update(0, part))), composite.Parts+1
+			composite.CRC = a.Update(composite.CRC, a.Append(nil, a.Update(0, part)))
+			composite.Parts++
 		}
 		texts := []string{composite.Hex(), composite.Base64()}
 		for _, number := range []uint64{a.Update(0, content), composite.CRC} {
@@ -53,7 +56,7 @@ func TestEverySpellingPassesAnIntactFileAndFailsADamagedOne(t *testing.T) {
 		}
 		flipped := slices.Clone(content)
 		flipped[random.IntN(len(flipped))] ^= 1 << random.IntN(8)
-		for i, file := range [][]byte{content, flipped, content[:len(content)-1], append(slices.Clone(content), 0)} {
+		for _, file := range [][]byte{content, flipped, content[:len(content)-1], append(slices.Clone(content), 0)} {
 			if err := os.WriteFile(name, file, 0o666); err != nil {
 				t.Fatal(err)
 			}
@@ -62,7 +65,8 @@ func TestEverySpellingPassesAnIntactFileAndFailsADamagedOne(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				if v := checker.Check(t.Context(), []sumlist.Claim{{Name: name, Expected: expected}}); v.OK != (i == 0) || v.Err != nil {
+				v := checker.Check(t.Context(), []sumlist.Claim{{Name: name, Expected: expected}})
+				if v.OK != slices.Equal(file, content) || v.Err != nil {
 					t.Fatalf("%v %s of %x, on %x: %+v", a, text, content, file, v)
 				}
 			}

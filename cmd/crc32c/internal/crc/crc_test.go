@@ -34,7 +34,9 @@ func TestCheckValuesAreThePublishedOnes(t *testing.T) {
 
 func TestUpdateCombineAndZerosMatchTheReference(t *testing.T) {
 	source := rand.NewChaCha8([32]byte{})
-	random, data, zeros := rand.New(source), make([]byte, 5000), make([]byte, 5000)
+	random := rand.New(source)
+	data := make([]byte, 5000)
+	zeros := make([]byte, 5000)
 	_, _ = source.Read(data)
 	for a := range Algorithm(Count) {
 		for range 50 {
@@ -60,7 +62,8 @@ func TestZerosOfAnyLengthAreTheirPartsCombined(t *testing.T) {
 	for a := range Algorithm(Count) {
 		for range 20 {
 			m, n := random.Int64N(1<<62), random.Int64N(1<<62)
-			if got, want := a.Combine(a.Zeros(m), a.Zeros(n), n), a.Zeros(m+n); got != want {
+			want := a.Zeros(m + n)
+			if got := a.Combine(a.Zeros(m), a.Zeros(n), n); got != want {
 				t.Fatalf("%v: %d and %d zeros give %x, want %x", a, m, n, got, want)
 			}
 		}

@@ -18,7 +18,7 @@ type chunk struct {
 // An entry stands for a record while it is sorted. It has no pointer, so moving it
 // needs no write barrier and the collector never reads it.
 type entry struct {
-	word        uint64 // the sortWord of the part of the key that is being sorted on
+	prefix      uint64 // of the part of the key that is being sorted on
 	start, size uint32 // in records
 }
 
@@ -36,8 +36,8 @@ func (c *chunk) add(r *Record, limit int) {
 		c.records = append(make([]byte, 0, limit), c.records...)
 		c.entries = append(make([]entry, 0, limit/leastRecord), c.entries...)
 	}
-	c.entries = append(c.entries, entry{sortWord(r.Key), uint32(len(c.records)), uint32(r.size())})
-	c.records = append(r.appendHead(c.records), r.Value...)
+	c.entries = append(c.entries, entry{prefixOf(r.Key), uint32(len(c.records)), uint32(r.size())})
+	c.records = append(r.appendWithoutValue(c.records), r.Value...)
 }
 
 // drain empties the chunk. It returns the encoded records in order, valid until the next drain.
@@ -48,29 +48,31 @@ func (c *chunk) drain() []byte {
 	for _, e := range c.entries {
 		sorted = append(sorted, c.records[e.start:][:e.size]...)
 	}
-	c.records, c.entries, c.sorted = c.records[:0], c.entries[:0], sorted
+	c.records = c.records[:0]
+	c.entries = c.entries[:0]
+	c.sorted = sorted
 	return sorted
 }
 
 func (c *chunk) key(e entry) []byte { return encoded(c.records[e.start:]).key() }
 
-// sort orders entries whose keys agree before depth, and whose words start there.
-// Those that tie on their words go round again, from where their keys first differ.
+// sort orders entries whose keys agree before depth, and whose prefixes start there.
+// Those that tie on their prefixes go round again, from where their keys first differ.
 func (c *chunk) sort(entries []entry, depth int) {
-	sortByWord(entries, c.scratch)
+	sortByPrefix(entries, c.scratch)
 	for len(entries) > 0 {
 		n := 1
-		for n < len(entries) && entries[n].word == entries[0].word {
+		for n < len(entries) && entries[n].prefix == entries[0].prefix {
 			n++
 		}
 		switch ties := entries[:n]; {
 		case n == 1:
-		case holdsWholeKey(ties[0].word):
+		case holdsWholeKey(ties[0].prefix):
 			slices.Reverse(ties) // the last line first
 		default:
-			next := c.commonPrefix(ties, depth+wordBytes)
+			next := c.sharedBytes(ties, depth+prefixBytes)
 			for i, e := range ties {
-				ties[i].word = sortWord(c.key(e)[next:])
+				ties[i].prefix = prefixOf(c.key(e)[next:])
 			}
 			c.sort(ties, next)
 		}
@@ -78,8 +80,8 @@ func (c *chunk) sort(entries []entry, depth int) {
 	}
 }
 
-// commonPrefix returns how many bytes the keys share, given that they share known.
-func (c *chunk) commonPrefix(entries []entry, known int) int {
+// sharedBytes returns how many bytes the keys share, given that they share known.
+func (c *chunk) sharedBytes(entries []entry, known int) int {
 	common := c.key(entries[0])[known:]
 	for i := 1; i < len(entries) && len(common) > 0; i++ {
 		if key := c.key(entries[i])[known:]; !bytes.HasPrefix(key, common) {
@@ -93,46 +95,57 @@ func (c *chunk) commonPrefix(entries []entry, known int) int {
 	return known + len(common)
 }
 
-// sortByWord is stable. It splits entries by the first eight bits in which their
-// words differ, and then sorts each share.
-func sortByWord(entries, scratch []entry) {
+// sortByPrefix is a stable radix sort. It splits entries by the first eight bits in which
+// their prefixes differ, and then sorts each bucket. With slices.SortFunc in its place,
+// a build took 1.3 times as long.
+func sortByPrefix(entries, scratch []entry) {
 	if len(entries) <= 32 {
-		for i, e := range entries {
-			for ; i > 0 && e.word < entries[i-1].word; i-- {
-				entries[i] = entries[i-1]
-			}
-			entries[i] = e
-		}
+		insertionSort(entries)
 		return
 	}
-	var differ, falls uint64
+	// This loop has no branch, which would be mispredicted. A borrow says that a prefix
+	// is less than the one before.
+	var differingBits, anyBorrow uint64
 	for i, e := range entries[1:] {
-		_, borrow := bits.Sub64(e.word, entries[i].word, 0)
-		differ, falls = differ|(e.word^entries[i].word), falls|borrow
+		_, borrow := bits.Sub64(e.prefix, entries[i].prefix, 0)
+		anyBorrow |= borrow
+		differingBits |= e.prefix ^ entries[i].prefix
 	}
-	if falls == 0 {
+	if anyBorrow == 0 { // they are in order
 		return
 	}
-	shift := max(bits.Len64(differ)-8, 0) & 63
-	var next [256]int32
+	shift := max(bits.Len64(differingBits)-8, 0) & 63 // the mask spares a check
+
+	var next [256]int32 // each bucket's count, then where its next entry goes, and so at last its end
 	for _, e := range entries {
-		next[uint8(e.word>>shift)]++
+		next[uint8(e.prefix>>shift)]++
 	}
 	start := int32(0)
-	for digit, count := range next {
-		next[digit], start = start, start+count
+	for bucket, count := range next {
+		next[bucket] = start
+		start += count
 	}
 	for _, e := range entries {
-		digit := uint8(e.word >> shift)
-		scratch[next[digit]] = e
-		next[digit]++
+		bucket := uint8(e.prefix >> shift)
+		scratch[next[bucket]] = e
+		next[bucket]++
 	}
 	copy(entries, scratch)
+
 	start = 0
 	for _, end := range next {
 		if end-start > 1 {
-			sortByWord(entries[start:end], scratch)
+			sortByPrefix(entries[start:end], scratch)
 		}
 		start = end
+	}
+}
+
+func insertionSort(entries []entry) {
+	for i, e := range entries {
+		for ; i > 0 && e.prefix < entries[i-1].prefix; i-- {
+			entries[i] = entries[i-1]
+		}
+		entries[i] = e
 	}
 }

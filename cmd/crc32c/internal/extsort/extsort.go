@@ -30,10 +30,11 @@ type Sorter struct {
 
 	mu     sync.Mutex // guards the rest while records are added
 	spool  *durable.Spool
-	chunks []span // in spool
+	chunks []spooledChunk // in spool
 }
 
-type span struct{ start, end int64 }
+// A spooledChunk is where a sorted chunk lies in the spool.
+type spooledChunk struct{ start, end int64 }
 
 // New returns a Sorter that has its temporary file in dir. Each of its feeds holds
 // up to three times chunkSize bytes, and its merge twice the longest record.
@@ -57,7 +58,7 @@ func (s *Sorter) NewFeed() *Feed {
 func (f *Feed) Add(r *Record) error {
 	limit := f.sorter.chunkSize
 	if r.size() > limit {
-		return f.sorter.addChunk(r.appendHead(nil), r.Value)
+		return f.sorter.addChunk(r.appendWithoutValue(nil), r.Value)
 	}
 	if !f.chunk.fits(r, limit) {
 		if err := f.flush(); err != nil {
@@ -75,17 +76,17 @@ func (f *Feed) flush() error {
 	return f.sorter.addChunk(f.chunk.drain())
 }
 
-// addChunk spools sorted records, which come in pieces.
-func (s *Sorter) addChunk(pieces ...[]byte) error {
+// addChunk spools sorted records, which come in parts.
+func (s *Sorter) addChunk(parts ...[]byte) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	start := s.spool.Len()
-	for _, piece := range pieces {
-		if _, err := s.spool.Write(piece); err != nil {
+	for _, part := range parts {
+		if _, err := s.spool.Write(part); err != nil {
 			return err
 		}
 	}
-	s.chunks = append(s.chunks, span{start, s.spool.Len()})
+	s.chunks = append(s.chunks, spooledChunk{start, s.spool.Len()})
 	return nil
 }
 
@@ -107,7 +108,7 @@ func (s *Sorter) Each(ctx context.Context, workers int, do func(*Record) error) 
 	return s.merge(ctx, workers, s.chunks, func(batch encoded) error {
 		for len(batch) > 0 {
 			size := batch.size()
-			r = Record{batch.key(), batch[batch.keyEnd():size], batch.isTombstone(), batch.line()}
+			r = Record{Key: batch.key(), Value: batch[batch.keyEnd():size], Tombstone: batch.isTombstone(), Line: batch.line()}
 			if err := do(&r); err != nil {
 				return err
 			}
@@ -120,7 +121,7 @@ func (s *Sorter) Each(ctx context.Context, workers int, do func(*Record) error) 
 // reduce merges the chunks in groups, into a new temporary file.
 func (s *Sorter) reduce(ctx context.Context, workers int) error {
 	next := &durable.Spool{Dir: s.spool.Dir}
-	var merged []span
+	var merged []spooledChunk
 	for group := range slices.Chunk(s.chunks, fanIn) {
 		start := next.Len()
 		err := s.merge(ctx, workers, group, func(batch encoded) error {
@@ -131,7 +132,7 @@ func (s *Sorter) reduce(ctx context.Context, workers int) error {
 			next.Close()
 			return err
 		}
-		merged = append(merged, span{start, next.Len()})
+		merged = append(merged, spooledChunk{start, next.Len()})
 	}
 	s.spool.Close()
 	s.spool, s.chunks = next, merged
@@ -139,18 +140,18 @@ func (s *Sorter) reduce(ctx context.Context, workers int) error {
 }
 
 // merge passes batches of records to use, and meanwhile makes the next.
-func (s *Sorter) merge(ctx context.Context, workers int, chunks []span, use func(batch encoded) error) error {
-	heads := make([]head, len(chunks))
+func (s *Sorter) merge(ctx context.Context, workers int, chunks []spooledChunk, use func(batch encoded) error) error {
+	readers := make([]*chunkReader, len(chunks))
 	for i, c := range chunks {
-		size := c.end - c.start
-		heads[i] = head{buffer: make([]byte, min(size, readSize)), rest: s.spool.Section(c.start, c.end), unread: size}
+		readers[i] = newChunkReader(s.spool.Section(c.start, c.end), c.end-c.start)
 	}
-	m, err := newMerger(heads)
+	m, err := newMerger(readers)
 	if err != nil {
 		return err
 	}
-	var ready, coming []byte
-	for ready, err = m.next(nil); err == nil && len(ready) > 0; ready, coming = coming, ready {
+	var coming []byte
+	ready, err := m.next(nil)
+	for err == nil && len(ready) > 0 {
 		err = parallel.For(ctx, workers, 2, func(_, task int) (err error) {
 			if task == 0 {
 				return use(ready)
@@ -158,6 +159,7 @@ func (s *Sorter) merge(ctx context.Context, workers int, chunks []span, use func
 			coming, err = m.next(coming)
 			return err
 		})
+		ready, coming = coming, ready
 	}
 	return err
 }

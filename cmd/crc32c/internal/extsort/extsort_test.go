@@ -18,7 +18,8 @@ func randomRecords(rng *rand.Rand, n, prefix, longestKey, longestValue int) []Re
 	records := make([]Record, n)
 	for i := range records {
 		r := &records[i]
-		r.Line, r.Key = int64(i+1), bytes.Repeat([]byte{0xff}, prefix)
+		r.Line = int64(i + 1)
+		r.Key = bytes.Repeat([]byte{0xff}, prefix)
 		for range rng.IntN(longestKey + 1) {
 			r.Key = append(r.Key, []byte{0, 0, 0, 1, 0xff}[rng.IntN(5)])
 		}
@@ -41,7 +42,8 @@ func TestRecordsComeBackInOrderAndLeaveNoFile(t *testing.T) {
 		"values beyond a buffer": {30, 300_000, 0, 4, 2 * readSize},
 	} {
 		dir := t.TempDir()
-		s, want := New(dir, c.chunkSize), randomRecords(rng, c.records, c.prefix, c.longestKey, c.longestValue)
+		s := New(dir, c.chunkSize)
+		want := randomRecords(rng, c.records, c.prefix, c.longestKey, c.longestValue)
 		feeds := []*Feed{s.NewFeed(), s.NewFeed()}
 		for i := range want {
 			if err := feeds[rng.IntN(2)].Add(&want[i]); err != nil {
@@ -50,7 +52,9 @@ func TestRecordsComeBackInOrderAndLeaveNoFile(t *testing.T) {
 		}
 		slices.SortFunc(want, func(a, b Record) int { return cmp.Or(bytes.Compare(a.Key, b.Key), cmp.Compare(b.Line, a.Line)) })
 		err := s.Each(t.Context(), 2, func(got *Record) error {
-			if w := want[0]; !bytes.Equal(got.Key, w.Key) || got.Line != w.Line || got.Tombstone != w.Tombstone || !bytes.Equal(got.Value, w.Value) {
+			w := want[0]
+			sameBytes := bytes.Equal(got.Key, w.Key) && bytes.Equal(got.Value, w.Value)
+			if !sameBytes || got.Line != w.Line || got.Tombstone != w.Tombstone {
 				t.Fatalf("%s: got line %d, want line %d as it was added", name, got.Line, w.Line)
 			}
 			want = want[1:]

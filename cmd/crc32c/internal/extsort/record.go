@@ -23,8 +23,8 @@ const (
 
 func (r *Record) size() int { return headerSize + len(r.Key) + len(r.Value) }
 
-// appendHead appends all but the value.
-func (r *Record) appendHead(dst []byte) []byte {
+// appendWithoutValue appends all but the value.
+func (r *Record) appendWithoutValue(dst []byte) []byte {
 	length := uint32(len(r.Value))
 	if r.Tombstone {
 		length = tombstone
@@ -48,21 +48,21 @@ func (e encoded) size() int {
 	return e.keyEnd() + int(binary.LittleEndian.Uint32(e[8:]))
 }
 
-// sortWord returns a word that sorts as key does, as far as its first seven bytes
+// prefixOf returns a number that sorts as key does, as far as its first seven bytes
 // tell. They are its high bytes. Its lowest is the key's length, up to eight.
-func sortWord(key []byte) uint64 {
-	if len(key) > wordBytes {
-		return binary.BigEndian.Uint64(key)&^0xff | (wordBytes + 1)
+func prefixOf(key []byte) uint64 {
+	if len(key) > prefixBytes {
+		return binary.BigEndian.Uint64(key)&^0xff | (prefixBytes + 1)
 	}
-	word := uint64(len(key))
+	prefix := uint64(len(key))
 	for i, b := range key {
-		word |= uint64(b) << (56 - 8*i)
+		prefix |= uint64(b) << (56 - 8*i)
 	}
-	return word
+	return prefix
 }
 
-// wordBytes is how many bytes of a key are in its sortWord.
-const wordBytes = 7
+// prefixBytes is how many bytes of a key are in its prefix.
+const prefixBytes = 7
 
-// holdsWholeKey reports whether keys that share a sortWord are equal.
-func holdsWholeKey(word uint64) bool { return uint8(word) <= wordBytes }
+// holdsWholeKey reports whether keys that share a prefix are equal.
+func holdsWholeKey(prefix uint64) bool { return uint8(prefix) <= prefixBytes }

@@ -1,14 +1,13 @@
 // Package filesum checksums a file of any kind, whole or a range, by the fastest
 // means that reads it to its real end.
 //
-// One reading serves any number of methods. The bytes are cut into pieces wherever
-// a part ends, each piece is checksummed once for each algorithm, and each method's
-// tally combines the pieces in order (tally.go). Workers read a large file a span
-// at a time, and pass over its holes (spans.go).
+// One reading serves any number of methods. The bytes are cut into chunks that no
+// method's part ends within. Each chunk is checksummed once for each algorithm, and each
+// method's tally combines those checksums in order (tally.go). Workers share out a large
+// file, and pass over its holes (tasks.go).
 package filesum
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -67,8 +66,10 @@ func Read(ctx context.Context, f *input.File, o Options, methods ...Method) ([]S
 	// The stated size is only a hint: a stream takes over wherever it proves wrong.
 	stated := o.Within(f.Size())
 	if stated >= input.LargeSize {
-		err := ignore(r.readSpans(ctx, stated), io.ErrUnexpectedEOF)
-		if err = cmp.Or(err, f.MoveTo(o.Offset+r.size)); err != nil {
+		if err := r.readInParallel(ctx, stated); ignore(err, io.ErrUnexpectedEOF) != nil {
+			return nil, err
+		}
+		if err := f.MoveTo(o.Offset + r.size); err != nil {
 			return nil, err
 		}
 	}
@@ -78,7 +79,7 @@ func Read(ctx context.Context, f *input.File, o Options, methods ...Method) ([]S
 	sums := r.results()
 	err := f.Confirm(r.size < stated, func() (bool, error) {
 		again := newReading(f, o, methods)
-		err := again.readSpans(ctx, r.size)
+		err := again.readInParallel(ctx, r.size)
 		return slices.Equal(again.results(), sums), err
 	})
 	if err != nil {
@@ -107,11 +108,11 @@ func newReading(f *input.File, o Options, methods []Method) reading {
 	return r
 }
 
-func (r *reading) add(p piece) {
+func (r *reading) add(chunk chunkSum) {
 	for i := range r.tallies {
-		r.tallies[i].add(p)
+		r.tallies[i].add(chunk)
 	}
-	r.size += p.size
+	r.size += chunk.size
 }
 
 func (r *reading) results() []Sum {
@@ -154,7 +155,8 @@ func (r *reading) stream(n int64) error {
 		n -= int64(got)
 		// A read that stops short at just the stated size has found the end, and a small
 		// file is spared another to be told so.
-		if err != nil || int64(got) < wanted && r.Offset+r.size == r.file.Size() {
+		atEnd := int64(got) < wanted && r.Offset+r.size == r.file.Size()
+		if err != nil || atEnd {
 			return ignore(err, io.EOF)
 		}
 	}

@@ -18,7 +18,8 @@ import (
 
 // reference works part by part, on all the bytes at once.
 func reference(content []byte, o Options, m Method) Sum {
-	if content = content[o.Offset:]; o.Length != ToEnd {
+	content = content[o.Offset:]
+	if o.Length != ToEnd {
 		content = content[:o.Length]
 	}
 	a := m.Algorithm
@@ -31,7 +32,8 @@ func reference(content []byte, o Options, m Method) Sum {
 		if len(content) == 0 {
 			crcs = make([]byte, a.Size())
 		}
-		sum.CRC, sum.Parts = a.Update(0, crcs), int64(len(crcs)/a.Size())
+		sum.CRC = a.Update(0, crcs)
+		sum.Parts = int64(len(crcs) / a.Size())
 	}
 	return sum
 }
@@ -50,8 +52,11 @@ func must(t *testing.T, err error) {
 	}
 }
 
-// create makes a file of random bytes at each [start, end) of data, and holes between.
-func create(t *testing.T, size int, data ...int) (name string, content []byte) {
+// An extent is the bytes [start, end) of a file.
+type extent struct{ start, end int }
+
+// create makes a file of random bytes in each extent, and holes between.
+func create(t *testing.T, size int, data ...extent) (name string, content []byte) {
 	t.Helper()
 	if size >= input.LargeSize && testing.Short() {
 		t.Skip("needs a large file")
@@ -59,10 +64,10 @@ func create(t *testing.T, size int, data ...int) (name string, content []byte) {
 	file, err := os.Create(filepath.Join(t.TempDir(), "file"))
 	must(t, err)
 	content = make([]byte, size)
-	for stretch := range slices.Chunk(data, 2) {
-		p := content[stretch[0]:stretch[1]]
-		_, _ = rand.NewChaCha8([32]byte{byte(stretch[1])}).Read(p)
-		_, err = file.WriteAt(p, int64(stretch[0]))
+	for _, e := range data {
+		p := content[e.start:e.end]
+		_, _ = rand.NewChaCha8([32]byte{byte(e.end)}).Read(p)
+		_, err = file.WriteAt(p, int64(e.start))
 		must(t, err)
 	}
 	must(t, errors.Join(file.Truncate(int64(size)), file.Close()))
@@ -71,18 +76,21 @@ func create(t *testing.T, size int, data ...int) (name string, content []byte) {
 
 func TestEveryRangeAndMethodMatchesTheReference(t *testing.T) {
 	const large = input.LargeSize + 3<<20 + 17
-	for kind, layout := range map[string][]int{
-		"empty":        {0},
-		"small":        {bufferSize + 17, 0, bufferSize + 17},
-		"dense":        {large, 0, large},
-		"hole":         {large},
-		"hole at ends": {large, 1 << 20, 1<<20 + 5, 9<<20 - 1, 12 << 20},
-		"hole within":  {large, 0, 100, large - 1, large},
+	for kind, layout := range map[string]struct {
+		size int
+		data []extent
+	}{
+		"empty":        {0, nil},
+		"small":        {bufferSize + 17, []extent{{0, bufferSize + 17}}},
+		"dense":        {large, []extent{{0, large}}},
+		"hole":         {large, nil},
+		"hole at ends": {large, []extent{{1 << 20, 1<<20 + 5}, {9<<20 - 1, 12 << 20}}},
+		"hole within":  {large, []extent{{0, 100}, {large - 1, large}}},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			name, content := create(t, layout[0], layout[1:]...)
+			name, content := create(t, layout.size, layout.data...)
 			size := int64(len(content))
-			for _, span := range [][2]int64{{0, ToEnd}, {size / 11, ToEnd}, {size / 13, size - size/7}, {size, ToEnd}} {
+			for _, r := range []struct{ offset, length int64 }{{0, ToEnd}, {size / 11, ToEnd}, {size / 13, size - size/7}, {size, ToEnd}} {
 				for i, methods := range [][]Method{
 					{{}},
 					{{crc.CRC32, 1 << 20}},
@@ -90,12 +98,12 @@ func TestEveryRangeAndMethodMatchesTheReference(t *testing.T) {
 					{{crc.CRC32C, size + 1}, {crc.CRC32C, 999}, {crc.CRC32, max(size, 1)}, {crc.CRC64NVME, 0}, {crc.CRC64NVME, 3<<20 + 1}},
 				} {
 					var counted atomic.Int64
-					o := Options{Offset: span[0], Length: span[1], Workers: 1 + i}
+					o := Options{Offset: r.offset, Length: r.length, Workers: 1 + i}
 					got, err := read(t, name, o, func(n int64) { counted.Add(n) }, methods...)
 					must(t, err)
 					for j, m := range methods {
 						if want := reference(content, o, m); got[j] != want || counted.Load() != want.Size {
-							t.Errorf("range %v: got %+v, progress %d; want %+v", span, got[j], counted.Load(), want)
+							t.Errorf("range %v: got %+v, progress %d; want %+v", r, got[j], counted.Load(), want)
 						}
 					}
 				}
@@ -117,13 +125,13 @@ func TestRangePastTheEndIsAnError(t *testing.T) {
 }
 
 func TestAFileMayOnlyGrowWhileItIsRead(t *testing.T) {
-	for kind, layout := range map[string][]int{
-		"small":  {2 * bufferSize, 0, 2 * bufferSize},
-		"large":  {input.LargeSize, 0, input.LargeSize},
-		"sparse": {2 * input.LargeSize, 0, 100},
+	for kind, layout := range map[string]struct{ size, dataSize int }{
+		"small":  {2 * bufferSize, 2 * bufferSize},
+		"large":  {input.LargeSize, input.LargeSize},
+		"sparse": {2 * input.LargeSize, 100},
 	} {
 		t.Run(kind, func(t *testing.T) {
-			name, content := create(t, layout[0], layout[1:]...)
+			name, content := create(t, layout.size, extent{0, layout.dataSize})
 			file, err := os.OpenFile(name, os.O_WRONLY, 0)
 			must(t, err)
 			defer file.Close()

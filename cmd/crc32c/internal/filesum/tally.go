@@ -6,53 +6,55 @@ import (
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/crc"
 )
 
-// A piece is a stretch of the range in which no method's part ends, with its
-// checksum by each algorithm in use.
-type piece struct {
+// A chunkSum has the checksum of a chunk by each algorithm in use. A chunk is a stretch
+// of the range that no method's part ends within.
+type chunkSum struct {
 	size int64
 	crcs [crc.Count]uint64
 }
 
-// A cutter cuts the range into pieces, and checksums them. Workers can share it.
+// A cutter cuts the range into chunks, and checksums them. Workers can share it.
 type cutter []Method
 
-// room returns how far it is from position pos of the range to the next end of a part.
-func (c cutter) room(pos int64) int64 {
-	room := int64(math.MaxInt64)
+// toPartEnd returns how far it is from position pos of the range to the next end of a part.
+func (c cutter) toPartEnd(pos int64) int64 {
+	distance := int64(math.MaxInt64)
 	for _, m := range c {
 		if m.PartSize > 0 {
-			room = min(room, m.PartSize-pos%m.PartSize)
+			distance = min(distance, m.PartSize-pos%m.PartSize)
 		}
 	}
-	return room
+	return distance
 }
 
-// checksum returns a piece with what crcOf gives for each algorithm in use.
-func (c cutter) checksum(size int64, crcOf func(crc.Algorithm) uint64) piece {
-	p := piece{size: size}
+// checksum returns a chunkSum with what crcOf gives for each algorithm in use.
+func (c cutter) checksum(size int64, crcOf func(crc.Algorithm) uint64) chunkSum {
+	sum := chunkSum{size: size}
 	var done [crc.Count]bool
 	for _, m := range c {
 		if !done[m.Algorithm] {
-			p.crcs[m.Algorithm], done[m.Algorithm] = crcOf(m.Algorithm), true
+			sum.crcs[m.Algorithm] = crcOf(m.Algorithm)
+			done[m.Algorithm] = true
 		}
 	}
-	return p
+	return sum
 }
 
-// cut calls add for each piece of data, which is at position pos of the range.
-func (c cutter) cut(data []byte, pos int64, add func(piece)) {
+// cut calls add for each chunk of data, which is at position pos of the range.
+func (c cutter) cut(data []byte, pos int64, add func(chunkSum)) {
 	for len(data) > 0 {
-		n := min(int64(len(data)), c.room(pos))
+		n := min(int64(len(data)), c.toPartEnd(pos))
 		add(c.checksum(n, func(a crc.Algorithm) uint64 { return a.Update(0, data[:n]) }))
-		data, pos = data[n:], pos+n
+		data = data[n:]
+		pos += n
 	}
 }
 
 // cutZeros is like cut for count zero bytes.
-func (c cutter) cutZeros(count, pos int64, add func(piece)) {
-	var zeros piece
+func (c cutter) cutZeros(count, pos int64, add func(chunkSum)) {
+	var zeros chunkSum
 	for end := pos + count; pos < end; pos += zeros.size {
-		if n := min(end-pos, c.room(pos)); n != zeros.size {
+		if n := min(end-pos, c.toPartEnd(pos)); n != zeros.size {
 			zeros = c.checksum(n, func(a crc.Algorithm) uint64 { return a.Zeros(n) })
 		}
 		add(zeros)
@@ -68,11 +70,13 @@ type tally struct {
 	scratch   [8]byte // for a checksum's bytes, which would otherwise be allocated
 }
 
-// add appends the next piece.
-func (t *tally) add(p piece) {
-	t.part = t.Algorithm.Combine(t.part, p.crcs[t.Algorithm], p.size)
-	if t.size += p.size; t.PartSize > 0 && t.size%t.PartSize == 0 {
-		t.composite, t.part = t.withPart(), 0
+// add appends the next chunk.
+func (t *tally) add(chunk chunkSum) {
+	t.part = t.Algorithm.Combine(t.part, chunk.crcs[t.Algorithm], chunk.size)
+	t.size += chunk.size
+	if t.PartSize > 0 && t.size%t.PartSize == 0 {
+		t.composite = t.withPart()
+		t.part = 0
 	}
 }
 
@@ -84,9 +88,11 @@ func (t *tally) withPart() uint64 {
 func (t *tally) result() Sum {
 	sum := Sum{Value: crc.Value{Algorithm: t.Algorithm, CRC: t.part}, Size: t.size, PartSize: t.PartSize}
 	if t.PartSize > 0 {
-		sum.CRC, sum.Parts = t.composite, t.size/t.PartSize
+		sum.CRC = t.composite
+		sum.Parts = t.size / t.PartSize
 		if t.size%t.PartSize != 0 || t.size == 0 { // an empty upload has one part too
-			sum.CRC, sum.Parts = t.withPart(), sum.Parts+1
+			sum.CRC = t.withPart()
+			sum.Parts++
 		}
 	}
 	return sum

@@ -67,7 +67,8 @@ func TestReadEndsWellOnlyIfTheFileHeldThoseBytes(t *testing.T) {
 				must(t, err)
 				defer f.Close()
 				got, err := io.ReadAll(iotest.OneByteReader(f))
-				if !errors.Is(err, test.err) || err == nil && string(got) != test.want || counted != int64(len(got)) {
+				wrongBytes := err == nil && string(got) != test.want
+				if !errors.Is(err, test.err) || wrongBytes || counted != int64(len(got)) {
 					t.Errorf("at the age of %v: got %q, %v, counted %d", age, got, err, counted)
 				}
 			}

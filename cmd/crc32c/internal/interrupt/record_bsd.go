@@ -29,9 +29,12 @@ func record(caught []syscall.Signal) (sent func() bool) {
 	return func() bool {
 		mu.Lock()
 		defer mu.Unlock()
-		for again := err == nil; again && !seen; {
+		for err == nil && !seen {
 			n, err := unix.Kevent(queue, nil, events, new(unix.Timespec))
-			seen, again = n > 0, errors.Is(err, unix.EINTR)
+			seen = n > 0
+			if !errors.Is(err, unix.EINTR) {
+				break
+			}
 		}
 		return seen
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -69,6 +70,25 @@ func TestLineCutByAFailedReadIsWithheld(t *testing.T) {
 	}
 }
 
+func TestAReaderYieldsEveryLine(t *testing.T) {
+	const text = "\ufeff a\r\n\n# b\x00c"
+	for name, c := range map[string]struct {
+		reader *Reader
+		want   []string
+	}{
+		"LF":  {NewReader(strings.NewReader(text), 100), []string{" a", "", "# b\x00c"}},
+		"NUL": {NewNULReader(strings.NewReader(text), 100), []string{"\ufeff a\r\n\n# b", "c"}},
+	} {
+		var got []string
+		for c.reader.Scan() {
+			got = append(got, string(c.reader.Bytes()))
+		}
+		if !slices.Equal(got, c.want) || c.reader.Err() != nil {
+			t.Errorf("%s: got %q, %v", name, got, c.reader.Err())
+		}
+	}
+}
+
 func TestScanDoesNotAllocate(t *testing.T) {
 	s := NewScanner(strings.NewReader(strings.Repeat("a line\r\n", 20000)), 100)
 	if n := testing.AllocsPerRun(10000, func() { s.Scan() }); n != 0 {
@@ -81,7 +101,9 @@ func FuzzScanner(f *testing.F) {
 	f.Add([]byte(utf16(unicode.LittleEndian, "a\r\nb")))
 	f.Fuzz(func(t *testing.T, text []byte) {
 		for s := NewScanner(bytes.NewReader(text), 64); s.Scan(); {
-			if line := s.Bytes(); len(line) == 0 || len(line) > 64 || line[0] == '#' || bytes.ContainsRune(line, '\n') {
+			line := s.Bytes()
+			skippable := len(line) == 0 || line[0] == '#'
+			if skippable || len(line) > 64 || bytes.ContainsRune(line, '\n') {
 				t.Fatalf("line %d is %q", s.Number(), line)
 			}
 		}

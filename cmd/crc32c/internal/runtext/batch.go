@@ -38,7 +38,8 @@ func (b *batch) release() { spareBatches.Put(b) }
 
 // add copies the record that the cursor is on.
 func (b *batch) add(cursor *run.Cursor) {
-	key, value := cursor.Key(), cursor.Value()
+	key := cursor.Key()
+	value := cursor.Value()
 	b.data = append(append(b.data, key...), value...)
 	b.shapes = append(b.shapes, shape{uint32(len(value)), uint16(len(key)), cursor.Tombstone()})
 }

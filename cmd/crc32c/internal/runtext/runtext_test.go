@@ -85,7 +85,8 @@ func modelOf(t testing.TB, r *run.Run) model {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if m[string(record.Key)] = string(record.Value); record.Tombstone {
+		m[string(record.Key)] = string(record.Value)
+		if record.Tombstone {
 			m[string(record.Key)] = gone
 		}
 	}
@@ -197,21 +198,22 @@ func TestBadTextNamesItsLineAndCause(t *testing.T) {
 
 func TestAnyRecordsSurviveADumpAndABuild(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	pieces := []string{"a", " ", "#", "\t", "\n", "\r", `\`, "N", "1", "\x00", "\x1b", "\xff\xfe", "\ufeff", "é", "\u009b", "\xc3", "😀"}
+	fragments := []string{"a", " ", "#", "\t", "\n", "\r", `\`, "N", "1", "\x00", "\x1b", "\xff\xfe", "\ufeff", "é", "\u009b", "\xc3", "😀"}
 	random := func(most int) string {
 		var text strings.Builder
 		for range rng.IntN(most + 1) {
-			text.WriteString(pieces[rng.IntN(len(pieces))])
+			text.WriteString(fragments[rng.IntN(len(fragments))])
 		}
 		return text.String()
 	}
-	models := []model{{}, {"": ""}, {"": gone}, {" ": "", "\xff\xfe": " "}, {}}
+	large := model{}
+	models := []model{{}, {"": ""}, {"": gone}, {" ": "", "\xff\xfe": " "}, large}
 	for range 2000 {
-		models[4][random(5)] = []string{random(4), random(4), gone}[rng.IntN(3)]
+		large[random(5)] = []string{random(4), random(4), gone}[rng.IntN(3)]
 	}
 	if !testing.Short() {
-		models[4]["long"] = random(4 * blockSize)
-		models[4][strings.Repeat("\x00", run.MaxKey)] = "x" + strings.Repeat("😀", longValue)
+		large["long"] = random(4 * blockSize)
+		large[strings.Repeat("\x00", run.MaxKey)] = "x" + strings.Repeat("😀", longValue)
 	}
 	for _, f := range formats {
 		for i, want := range models {
@@ -233,7 +235,8 @@ func TestTheLastLineWinsWhicheverWorkerHasIt(t *testing.T) {
 		lines = 1000
 	}
 	var text bytes.Buffer
-	rng, want := rand.New(rand.NewPCG(3, 4)), model{}
+	rng := rand.New(rand.NewPCG(3, 4))
+	want := model{}
 	for line := range lines {
 		key := fmt.Sprint("tenant/", rng.IntN(lines/4))
 		want[key] = fmt.Sprint(line)
@@ -252,7 +255,10 @@ func TestAFailedReadIsNotTheEndOfTheText(t *testing.T) {
 			t.Errorf("building %.40q: got %v", text, err)
 		}
 		var list KeyList
-		if err := allHex.EachKey(failing(), list.Add); len(text) < blockSize && !errors.Is(err, iotest.ErrTimeout) || len(list.Keys()) > 1 {
+		err := allHex.EachKey(failing(), list.Add)
+		tooLongForAKey := len(text) > blockSize // which is found first
+		failed := errors.Is(err, iotest.ErrTimeout) || tooLongForAKey
+		if !failed || len(list.Keys()) > 1 {
 			t.Errorf("listing %.40q: got %x, %v", text, list.Keys(), err)
 		}
 	}
@@ -284,11 +290,14 @@ func FuzzAnAcceptedLineReadsBackAsItIsPrinted(f *testing.F) {
 		if found, err := p.parseLine(&r, line); !found || err != nil {
 			return
 		}
-		errPrint := p.Print(&run.Record{Key: r.Key, Value: r.Value, Tombstone: r.Tombstone})
+		if err := p.Print(&run.Record{Key: r.Key, Value: r.Value, Tombstone: r.Tombstone}); err != nil {
+			t.Fatal(err)
+		}
 		text, rest, _ := bytes.Cut(printed.Bytes(), []byte{'\n'})
 		found, err := p.parseLine(&again, text)
-		if errPrint != nil || err != nil || !found || len(rest) > 0 ||
-			!bytes.Equal(r.Key, again.Key) || !bytes.Equal(r.Value, again.Value) || r.Tombstone != again.Tombstone {
+		oneRecord := err == nil && found && len(rest) == 0
+		same := bytes.Equal(r.Key, again.Key) && bytes.Equal(r.Value, again.Value) && r.Tombstone == again.Tombstone
+		if !oneRecord || !same {
 			t.Fatalf("%q became %q, which reads as %+v, %v", line, &printed, again, err)
 		}
 	})

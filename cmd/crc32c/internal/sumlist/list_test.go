@@ -49,18 +49,31 @@ func TestLinesOfEveryFormAreRead(t *testing.T) {
 		`{"path":"a","ok":false,"expected":"00000000","crc32c":"e3069283"}`: "",
 	} {
 		got := Parser{}.parseLine(line)
-		if (len(got) == 0) != (want == "") || want != "" && (got[0].Name != want || got[0].Values[0] != crc.Value{CRC: 0xe3069283}) {
+		right := len(got) == 0
+		if want != "" {
+			right = likeliestIs(got, want, crc.Value{CRC: 0xe3069283})
+		}
+		if !right {
 			t.Errorf("%q: got %+v, want %q", line, got, want)
 		}
 	}
 }
 
+func likeliestIs(claims []Claim, name string, value crc.Value) bool {
+	return len(claims) > 0 && claims[0].Name == name && claims[0].Values[0] == value
+}
+
+// names returns the likeliest name of each line, or "" if it is malformed.
 func names(p Parser, list io.Reader) (names []string, _ error) {
 	for entry, err := range p.Entries(list) {
 		if err != nil {
 			return names, err
 		}
-		names = append(names, append(entry.Claims, Claim{})[0].Name)
+		name := ""
+		if len(entry.Claims) > 0 {
+			name = entry.Claims[0].Name
+		}
+		names = append(names, name)
 	}
 	return names, nil
 }
@@ -114,9 +127,11 @@ func FuzzList(f *testing.F) {
 			}
 			value := want.Values[0]
 			for _, style := range []Style{{}, {Base64: true}, {Tag: true}, {Binary: true}, {Zero: true}} {
-				line, count := style.Line(want.Name, value), 0
+				line := style.Line(want.Name, value)
+				count := 0
 				for got, err := range (Parser{Algorithm: value.Algorithm}).Entries(strings.NewReader(line)) {
-					if count++; err != nil || len(got.Claims) == 0 || got.Claims[0].Name != want.Name || got.Claims[0].Values[0] != value {
+					count++
+					if err != nil || !likeliestIs(got.Claims, want.Name, value) {
 						t.Fatalf("%q: got %+v, %v; want %+v", line, got, err, want)
 					}
 				}
