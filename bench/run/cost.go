@@ -29,6 +29,7 @@ func costRows(r *report.Report) {
 		}
 		return coldRow(g, names[0], keys.At)
 	}))
+	r.Group("run/object-store/merge", objectStoreMergeRow)
 	for _, w := range []workload.Stack{
 		{Keys: workload.Random16, Values: workload.Fixed, Inputs: 8},
 		{Keys: workload.Random16, Values: workload.Tiny, Inputs: 64},
@@ -95,8 +96,9 @@ func coldRow(g *report.Group, path string, key func(i int) []byte) error {
 		}
 		return errors.Join(err, r.Close())
 	})
+	notFromDisk := err == nil && read == 0
 	switch {
-	case errors.Is(err, errors.ErrUnsupported) || err == nil && read == 0:
+	case errors.Is(err, errors.ErrUnsupported) || notFromDisk:
 		g.Skip("counting reads needs Linux, and a temporary folder on a disk")
 	case err != nil:
 		return err

@@ -80,7 +80,8 @@ func mergeFileRows(g *report.Group, dir proc.Scratch, w workload.Stack) error {
 	g.Compare(row)
 	g.Compare(row.On(report.TwoCores))
 
-	row.Peer, row.Theirs = "writing the output", report.Repeat(func() error { return proc.WriteSynced(out.next(), merged) })
+	row.Peer = "writing the output"
+	row.Theirs = report.Repeat(func() error { return proc.WriteSynced(out.next(), merged) })
 	g.Compare(row.On(report.TwoCores))
 	return nil
 }

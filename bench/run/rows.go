@@ -7,8 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
-	"time"
 
 	"github.com/crc32c/crc32c/bench/internal/proc"
 	"github.com/crc32c/crc32c/bench/report"
@@ -21,6 +19,7 @@ func Rows(r *report.Report) {
 	stackRows(r)
 	scheduledRows(r)
 	fileRows(r)
+	splitRows(r)
 	lookupRows(r)
 	costRows(r)
 	commandRows(r)
@@ -32,21 +31,6 @@ func inScratch(rows func(*report.Group, proc.Scratch) error) func(*report.Group)
 	return func(g *report.Group) error {
 		return proc.InScratch(func(s proc.Scratch) error { return rows(g, s) })
 	}
-}
-
-// fastest returns the index of the peer that does a job in the least time.
-func fastest(peers int, job func(peer int) error) (int, error) {
-	best, least := 0, time.Duration(math.MaxInt64)
-	for try := 0; peers > 1 && try < 5*peers; try++ {
-		start := time.Now()
-		if err := job(try % peers); err != nil {
-			return 0, err
-		}
-		if took := time.Since(start); took < least {
-			best, least = try%peers, took
-		}
-	}
-	return best, nil
 }
 
 // paths returns the names of n files in a folder.

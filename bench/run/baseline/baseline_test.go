@@ -10,19 +10,17 @@ import (
 	"github.com/crc32c/crc32c/bench/run/workload"
 )
 
-func check(t *testing.T, name string, merges []baseline.Merge, want map[string]string) {
+func check(t *testing.T, name string, m baseline.Merge, want map[string]string) {
 	t.Helper()
 	keys := slices.Sorted(maps.Keys(want))
-	for _, m := range merges {
-		m.Run()
-		for i, wanted := range keys {
-			if key, value, ok := m.Record(i); !ok || string(key) != wanted || string(value) != want[wanted] {
-				t.Fatalf("%s, %s: record %d is %q, %x; want %q, %x", name, m.Name, i, key, value, wanted, want[wanted])
-			}
+	m.Run()
+	for i, wanted := range keys {
+		if key, value, ok := m.Record(i); !ok || string(key) != wanted || string(value) != want[wanted] {
+			t.Fatalf("%s, %s: record %d is %q, %x; want %q, %x", name, m.Name, i, key, value, wanted, want[wanted])
 		}
-		if _, _, ok := m.Record(len(keys)); ok {
-			t.Errorf("%s, %s: too many records", name, m.Name)
-		}
+	}
+	if _, _, ok := m.Record(len(keys)); ok {
+		t.Errorf("%s, %s: too many records", name, m.Name)
 	}
 }
 
@@ -37,7 +35,7 @@ func newestWins(tables []*baseline.Table) map[string]string {
 }
 
 func TestStacksAgreeWithAMap(t *testing.T) {
-	for _, keys := range []workload.Keys{workload.Random8, workload.Random16, workload.Random20, workload.Random32, workload.Structured, workload.Paths} {
+	for _, keys := range []workload.Keys{workload.Random16, workload.Paths} {
 		for _, inputs := range []int{2, 8, 64} {
 			tables := workload.Stack{Keys: keys, Values: workload.Fixed, Inputs: inputs, Records: 5000}.Generate()
 			check(t, fmt.Sprint(keys.Name, "/", inputs), baseline.Stack(tables), newestWins(tables))
@@ -46,29 +44,26 @@ func TestStacksAgreeWithAMap(t *testing.T) {
 }
 
 func TestKeysThatDifferOnlyInTheirLastByteAreOrdered(t *testing.T) {
-	for _, width := range []int{8, 20, 32} {
-		tables := []*baseline.Table{{}, {}}
-		for i := range 60 {
-			for input, every := range []int{2, 3} {
-				if i%every == 0 {
-					tables[input].Append(append(make([]byte, width-1), byte(i)), fmt.Appendf(nil, "%16d", input))
-				}
+	tables := []*baseline.Table{{}, {}, {}, {}}
+	for i := range 60 {
+		for input, every := range []int{2, 3, 5, 7} {
+			if i%every == 0 {
+				tables[input].Append(append(make([]byte, 15), byte(i)), fmt.Appendf(nil, "%16d", input))
 			}
 		}
-		check(t, fmt.Sprint(width), baseline.Stack(tables), newestWins(tables))
 	}
+	check(t, "four inputs", baseline.Stack(tables), newestWins(tables))
+	check(t, "two inputs", baseline.Stack(tables[:2]), newestWins(tables[:2]))
 }
 
 func TestPairsAgreeWithAMap(t *testing.T) {
-	for _, w := range workload.Pairs {
-		name := w.Name()
-		w.Older, w.Newer = w.Older/128, w.Newer/128
-		older, newer, cancelled := w.Generate()
+	for _, values := range []workload.Values{workload.Fixed, workload.Tiny, workload.Medium} {
+		older, newer, cancelled := workload.Pair{Values: values, Records: 2000}.Generate()
 		want := newestWins([]*baseline.Table{older})
 		for _, i := range cancelled {
 			delete(want, string(older.Keys.At(int(i))))
 		}
 		maps.Copy(want, newestWins([]*baseline.Table{newer}))
-		check(t, name, baseline.Scheduled(older, newer, cancelled), want)
+		check(t, values.Name, baseline.Scheduled(older, newer, cancelled), want)
 	}
 }

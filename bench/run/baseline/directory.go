@@ -21,7 +21,8 @@ func (d *directory) encode(ends []int, last int) {
 		clear(words)
 		return words
 	}
-	low, high := zeroed(d.low, count*uint64(width)/64+2), zeroed(d.high, (uint64(last)>>width+count)/64+1)
+	low := zeroed(d.low, count*uint64(width)/64+2)
+	high := zeroed(d.high, (uint64(last)>>width+count)/64+1)
 	samples := zeroed(d.samples, count/256+1)
 	high[0] = 1
 	word, place := uint64(1), uint64(0)
@@ -42,40 +43,22 @@ func (d *directory) encode(ends []int, last int) {
 	*d = directory{width, low, high, samples}
 }
 
-// A decoder reads a directory forward.
-type decoder struct {
-	directory
-	index uint64 // of the next boundary
-	at    uint64 // in high
-	word  uint64 // the bits of high[at] that are still to come
-}
-
-func (d *directory) decoder() decoder { return decoder{directory: *d, index: 1, word: d.high[0] &^ 1} }
-
-// read fills ends with the next boundaries, plus base.
-func (d *decoder) read(ends []int, base int) {
-	index, place, word, width, low, high := d.index, d.at, d.word, d.lowWidth&63, d.low, d.high
+// decode fills ends with the bounds after the first, plus base.
+func (d *directory) decode(ends []int, base int) {
+	low, high := d.low, d.high
+	width := d.lowWidth & 63
+	place := uint64(0)   // in high
+	word := high[0] &^ 1 // the bits of high[place] that are still to come
 	for i := range ends {
 		for word == 0 {
 			place++
 			word = *at(high, int(place))
 		}
-		top, bit := 64*place+uint64(bits.TrailingZeros64(word))-index, index*uint64(width)
-		word, index = word&(word-1), index+1
+		index := uint64(i + 1)
+		top := 64*place + uint64(bits.TrailingZeros64(word)) - index
+		word &= word - 1
+		bit := index * uint64(width)
 		bottom := *at(low, int(bit/64))>>(bit%64) | *at(low, int(bit/64+1))<<1<<(^bit%64)
 		ends[i] = base + int(top<<width|bottom&(1<<width-1))
-	}
-	d.index, d.at, d.word = index, place, word
-}
-
-// skip passes n boundaries, by whole words where it can.
-func (d *decoder) skip(n int) {
-	d.index += uint64(n)
-	for ones := bits.OnesCount64(d.word); ones < n; ones = bits.OnesCount64(d.word) {
-		d.at++
-		n, d.word = n-ones, d.high[d.at]
-	}
-	for range n {
-		d.word &= d.word - 1
 	}
 }

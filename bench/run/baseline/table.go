@@ -1,11 +1,12 @@
 // Package baseline holds the peers of the merge: one thread, one record at a time,
 // bare arrays in and out, and no checks or checksums.
 //
-// Each is written for one shape of keys and values. [Stack] and [Scheduled] return
-// all that suit the inputs, and the report uses the fastest.
+// Each is written for one shape of keys and values, and was the fastest of those tried for
+// it. [Stack] and [Scheduled] return the one that suits the inputs.
 package baseline
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"unsafe"
@@ -31,18 +32,14 @@ func (c *Column) At(i int) []byte {
 	return c.Bytes[c.Ends[i-1]:c.Ends[i]]
 }
 
-// commonWidth returns the length of every string of the columns, or -1 if they differ.
-func commonWidth(columns ...*Column) int {
-	width := -1
-	for _, c := range columns {
-		for i := range c.Ends {
-			if width >= 0 && len(c.At(i)) != width {
-				return -1
-			}
-			width = len(c.At(i))
+// areShorts reports whether every string has 16 bytes.
+func (c *Column) areShorts() bool {
+	for i, end := range c.Ends {
+		if end != (i+1)*len(short{}) {
+			return false
 		}
 	}
-	return width
+	return true
 }
 
 // A Table is records in key order.
@@ -82,6 +79,8 @@ type Merge struct {
 // A short is a key or a value that moves in one instruction.
 type short = [16]byte
 
+var greatestKey = short(bytes.Repeat([]byte{0xff}, len(short{})))
+
 func words(key *short) (hi, lo uint64) {
 	return binary.BigEndian.Uint64(key[:8]), binary.BigEndian.Uint64(key[8:])
 }
@@ -94,6 +93,9 @@ func below(a, b *short) int {
 	_, borrow = bits.Sub64(aHi, bHi, borrow)
 	return int(borrow)
 }
+
+// choose returns a if takeA is 1 and b if it is 0, without a branch.
+func choose(takeA, a, b int) int { return b ^ (a^b)&-takeA }
 
 // at is &s[i] with no bounds check.
 func at[T any](s []T, i int) *T {

@@ -33,9 +33,6 @@ var (
 	Large   = Values{"2k-4k", "2 to 4 KiB", 2048, 2049}
 )
 
-// Long reports whether moving the values is most of a merge's work.
-func (v Values) Long() bool { return v.least+v.spread > 100 }
-
 // ramp has 31k mod 256 at k, so every value is a slice of it.
 var ramp = func() (ramp [256 + 4096]byte) {
 	for k := range ramp {
@@ -67,36 +64,32 @@ type Keys struct {
 
 // The kinds of keys.
 var (
-	Random8    = randomKeys(8)
-	Random16   = randomKeys(16)
-	Random20   = randomKeys(20)
-	Random32   = randomKeys(32)
+	Random16   = Keys{"random16", "random 16-byte keys", randomKeys}
 	Structured = Keys{"structured", "16-byte keys of four counters", structuredKeys}
 	Paths      = Keys{"paths", "paths of about 65 bytes", paths}
 )
 
 // randomKeys have the gaps that uniform keys would have.
-func randomKeys(width int) Keys {
-	return Keys{fmt.Sprint("random", width), fmt.Sprintf("random %d-byte keys", width), func(n int) iter.Seq[[]byte] {
-		return func(yield func([]byte) bool) {
-			rng, key, first := rand.New(rand.NewPCG(11, 12)), make([]byte, width+8), uint64(0)
-			for range n {
-				first += 1 + uint64(rng.ExpFloat64()*0.9*(1<<64)/float64(n))
-				binary.BigEndian.PutUint64(key, first)
-				for i := 8; i < width; i += 8 {
-					binary.BigEndian.PutUint64(key[i:], rng.Uint64())
-				}
-				if !yield(key[:width]) {
-					return
-				}
+func randomKeys(n int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		rng := rand.New(rand.NewPCG(11, 12))
+		key := make([]byte, 16)
+		var first uint64
+		for range n {
+			first += 1 + uint64(rng.ExpFloat64()*0.9*(1<<64)/float64(n))
+			binary.BigEndian.PutUint64(key, first)
+			binary.BigEndian.PutUint64(key[8:], rng.Uint64())
+			if !yield(key) {
+				return
 			}
 		}
-	}}
+	}
 }
 
 // structured spreads the bits of id over four 32-bit fields.
 func structured(id int) []byte {
-	x, key := uint32(id), make([]byte, 16)
+	x := uint32(id)
+	key := make([]byte, 16)
 	for i, field := range [...]uint32{0xf0000000 + x>>18, x >> 12 & 63, 0x80000000 + x>>6&63, x & 63} {
 		binary.BigEndian.PutUint32(key[4*i:], field)
 	}
@@ -118,7 +111,8 @@ func paths(n int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		rng := rand.New(rand.NewPCG(13, 14))
 		var key []byte
-		for user, left := 0, n; ; user += 1 + rng.IntN(50) {
+		left := n
+		for user := 0; ; user += 1 + rng.IntN(50) {
 			for _, folder := range []string{"documents", "mail/archive", "mail/inbox", "photos"} {
 				files := make([]string, rng.IntN(12))
 				for i := range files {
@@ -127,7 +121,8 @@ func paths(n int) iter.Seq[[]byte] {
 				slices.Sort(files)
 				key = fmt.Appendf(key[:0], "/srv/storage/tenants/%05d/users/%08d/%s/", user/20000, user, folder)
 				for _, file := range slices.Compact(files) {
-					if left--; left < 0 || !yield(append(key, file...)) {
+					left--
+					if left < 0 || !yield(append(key, file...)) {
 						return
 					}
 				}
@@ -147,10 +142,12 @@ type Stack struct {
 
 // Deal hands each record to an input, until add fails. The oldest input is 0.
 func (w Stack) Deal(add func(input int, key, value []byte) error) error {
-	rng, left := rand.New(rand.NewPCG(15, 16)), w.Records
+	rng := rand.New(rand.NewPCG(15, 16))
+	left := w.Records
 	repeats := 0.2 * float64(w.Inputs-1) / float64(w.Inputs) // of all records
 	for key := range w.Keys.Ascending(w.Records) {
-		copies, input := 1, rng.IntN(w.Inputs)
+		copies := 1
+		input := rng.IntN(w.Inputs)
 		if rng.Float64()*(1-repeats) < repeats {
 			copies = 2
 		}
@@ -160,7 +157,8 @@ func (w Stack) Deal(add func(input int, key, value []byte) error) error {
 			}
 			input = (input + 1 + rng.IntN(max(w.Inputs-1, 1))) % w.Inputs
 		}
-		if left -= copies; left <= 0 {
+		left -= copies
+		if left <= 0 {
 			break
 		}
 	}
