@@ -28,7 +28,8 @@ func TestReadAtMatchesABytesReaderFromManyGoroutines(t *testing.T) {
 				defer readers.Done()
 				rng := rand.New(rand.NewPCG(seed, 0))
 				for range scaled(10, 200) {
-					n, off := 1+rng.IntN(len(data)>>rng.IntN(16)), rng.Int64N(int64(len(data))+BlockSize)>>rng.IntN(4)
+					n := 1 + rng.IntN(len(data)>>rng.IntN(16))
+					off := rng.Int64N(int64(len(data))+BlockSize) >> rng.IntN(4)
 					got, want := make([]byte, n), make([]byte, n)
 					nGot, errGot := r.Section(1).ReadAt(got, off)
 					nWant, errWant := bytes.NewReader(data).ReadAt(want, off)
@@ -96,7 +97,11 @@ func TestReadsOutsideASectionFail(t *testing.T) {
 	forEachSource(t, small.seal(t), func(t *testing.T, r *Reader) {
 		for _, off := range []int64{math.MinInt64, -1, 63, 70, math.MaxInt64} {
 			wantError(t, Read(r.Section(0), make([]uint64, 1), off, binary.BigEndian), io.ErrUnexpectedEOF)
-			if n, err := r.Section(0).ReadAt(make([]byte, 8), off); err == nil || n > 0 && off != 63 {
+			want := 0
+			if off == 63 { // the section's last bytes
+				want = int(r.Section(0).Size() - off)
+			}
+			if n, err := r.Section(0).ReadAt(make([]byte, 8), off); err == nil || n != want {
 				t.Errorf("ReadAt at %d gave %d bytes and %v", off, n, err)
 			}
 		}
@@ -134,8 +139,10 @@ func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
 			go func() {
 				defer readers.Done()
 				err := use()
-				for started.Done(); err == nil; err = use() {
+				started.Done()
+				for err == nil {
 					runtime.Gosched()
+					err = use()
 				}
 				if !errors.Is(err, fs.ErrClosed) {
 					t.Error(err)
@@ -151,7 +158,8 @@ func TestCloseDuringReadsGivesErrorsAndNoWrongBytes(t *testing.T) {
 
 func TestAFileCutShortWhileOpenGivesErrors(t *testing.T) {
 	r := mustOpenFile(t, content{sections: [][]byte{make([]byte, tileSize)}}.seal(t))
-	s, numbers := r.Section(0), make([]uint32, 100)
+	s := r.Section(0)
+	numbers := make([]uint32, 100)
 	must(t, Read(s, numbers, 8*BlockSize, binary.BigEndian))
 	if err := os.Truncate(r.Name(), 100); err != nil {
 		t.Skip("this system protects a mapped file: ", err)
@@ -175,8 +183,17 @@ func TestExtractStopsAtAFailedWriteOrACancellation(t *testing.T) {
 	r := mustOpen(t, content{sections: [][]byte{make([]byte, 8*tileSize)}, noIdentity: true}.seal(t))
 	ctx, cancel := context.WithCancel(t.Context())
 	writes := 0
-	wantError(t, r.Extract(ctx, writerFunc(func([]byte) (int, error) { writes++; return 0, io.ErrClosedPipe })), io.ErrClosedPipe)
-	wantError(t, r.Extract(ctx, writerFunc(func(p []byte) (int, error) { writes++; cancel(); return len(p), nil })), context.Canceled)
+	fails := writerFunc(func([]byte) (int, error) {
+		writes++
+		return 0, io.ErrClosedPipe
+	})
+	cancels := writerFunc(func(p []byte) (int, error) {
+		writes++
+		cancel()
+		return len(p), nil
+	})
+	wantError(t, r.Extract(ctx, fails), io.ErrClosedPipe)
+	wantError(t, r.Extract(ctx, cancels), context.Canceled)
 	wantError(t, r.Verify(ctx), context.Canceled)
 	if writes != 2 {
 		t.Errorf("%d writes, want one for each call", writes)

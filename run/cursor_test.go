@@ -16,8 +16,9 @@ import (
 func (m model) visited(sorted []string, opts CursorOptions) []string {
 	var keys []string
 	for _, key := range sorted {
-		inBounds := key >= string(opts.From) && (opts.To == nil || key < string(opts.To))
-		if inBounds && (m[key] != nil || opts.Tombstones) {
+		beforeTo := opts.To == nil || key < string(opts.To)
+		shown := m[key] != nil || opts.Tombstones
+		if key >= string(opts.From) && beforeTo && shown {
 			keys = append(keys, key)
 		}
 	}
@@ -45,7 +46,10 @@ func (m model) follows(t *testing.T, c *Cursor, ok bool, opts CursorOptions, key
 		ok = c.Next()
 	}
 	check(t, c.Err())
-	if limit >= len(keys) && (ok || c.Next()) {
+	if limit < len(keys) {
+		return
+	}
+	if ok || c.Next() {
 		t.Fatalf("%s: on %.40q after the last key", describe(opts), c.Key())
 	}
 }
@@ -111,7 +115,8 @@ func checkFinds(t *testing.T, rng *rand.Rand, s Stack, want model) {
 		if found != has || string(record.Value) != "dst"+string(value) {
 			t.Fatalf("Find(%.40q) = %.40q, %v", key, record.Value, found)
 		}
-		if found && (string(record.Key) != key || record.Tombstone != (value == nil)) {
+		rightRecord := string(record.Key) == key && record.Tombstone == (value == nil)
+		if found && !rightRecord {
 			t.Fatalf("Find(%.40q) gives the key %.40q, tombstone %v", key, []byte(record.Key), record.Tombstone)
 		}
 	}
@@ -141,7 +146,7 @@ func TestACursorWithAnyOptionsReadsAsASortedListDoes(t *testing.T) {
 		for _, m := range models {
 			file := m.bytes(t, Options{NoIdentity: rng.IntN(2) == 0, Filter: rng.IntN(2) == 0})
 			if rng.IntN(10) == 0 {
-				s = append(s, (&shaky{file: file}).open())
+				s = append(s, (&objectStore{file: file}).open())
 			} else {
 				s = append(s, must(FromBytes(file)))
 			}
@@ -244,9 +249,9 @@ func TestCheckIdentityIsAboutTheBytesThatWereRead(t *testing.T) {
 
 func TestAStackReadsNoRunThatItsKeysRuleOut(t *testing.T) {
 	var s Stack
-	var sources []*shaky
+	var sources []*objectStore
 	for _, m := range series(0, 1, 1000, upTo(9)).level(10) { // of 101 records each
-		sources = append(sources, &shaky{file: m.bytes(t, quick)})
+		sources = append(sources, &objectStore{file: m.bytes(t, quick)})
 		s = append(s, sources[len(sources)-1].open())
 	}
 	s.Cursor().Seek(nil) // after which each run knows its first and last keys

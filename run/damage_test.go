@@ -6,7 +6,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/crc32c/crc32c/envelope"
@@ -43,11 +42,22 @@ func TestDamageAfterAReadIsSeenByEveryLaterOne(t *testing.T) {
 		path, r := series(0, 1, 5000, widthOf(8)).file(t, quick)
 		key := integer(3000)
 		calls := map[string]func() error{
-			"Get":    func() error { _, _, err := r.Get(nil, key); return err },
-			"At":     func() error { _, err := r.At(nil, 3000); return err },
-			"All":    func() error { return firstError(r) },
-			"Seek":   func() error { c := (Stack{r}).Cursor(); c.Seek(key); return c.Err() },
-			"Verify": func() error { return r.Verify(t.Context()) },
+			"Get": func() error {
+				_, _, err := r.Get(nil, key)
+				return err
+			},
+			"At": func() error {
+				_, err := r.At(nil, 3000)
+				return err
+			},
+			"Seek": func() error {
+				c := r.Cursor()
+				c.Seek(key)
+				return c.Err()
+			},
+			"All":      func() error { return firstError(r) },
+			"Backward": func() error { return drain(Stack{r}, CursorOptions{Backward: true}) },
+			"Verify":   func() error { return r.Verify(t.Context()) },
 			"Merge": func() error {
 				_, _, err := MergeBytes(t.Context(), nil, Stack{r}, MergeOptions{Output: quick})
 				return err
@@ -58,74 +68,72 @@ func TestDamageAfterAReadIsSeenByEveryLaterOne(t *testing.T) {
 		}
 		flip(t, path, sectionStart(r, section)+8*3000+7)
 		for name, call := range calls {
-			if damage := new(*envelope.DamageError); !errors.As(call(), damage) || (*damage).Path != path {
-				t.Errorf("%s, with damage in section %d: %v", name, section, call())
+			var damage *envelope.DamageError
+			if err := call(); !errors.As(err, &damage) || damage.Path != path {
+				t.Errorf("%s, with damage in section %d: %v", name, section, err)
 			}
 		}
 	}
 }
 
-// A shaky is a source that runs a function before each read.
-type shaky struct {
-	mu     sync.Mutex
-	file   []byte
-	before func()
-	reads  int
-	bytes  int
-}
-
-func (s *shaky) ReadAt(p []byte, off int64) (int, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.reads, s.bytes = s.reads+1, s.bytes+len(p); s.before != nil {
-		s.before()
+// spoilSoon makes one of the store's next requests find the file cut short, or overwritten in part.
+func spoilSoon(rng *rand.Rand, store *objectStore) {
+	moment := store.reads + 1 + rng.IntN(8)
+	at := rng.IntN(len(store.file))
+	store.before = func() {
+		switch {
+		case store.reads != moment:
+		case rng.IntN(4) == 0:
+			store.file = store.file[:at]
+		default:
+			copy(store.file[at:], noise[:1+rng.IntN(50000)])
+		}
 	}
-	return bytes.NewReader(s.file).ReadAt(p, off)
-}
-
-func (s *shaky) open() *Run {
-	return must(FromEnvelope(must(envelope.NewReader(s, int64(len(s.file))))))
 }
 
 func TestAnInputThatChangesGivesTheRightAnswerOrAnError(t *testing.T) {
-	older, newer := everything(scale(2000, 30000)), series(0, 1, 900, upTo(300))
-	sound, other, keys := older.bytes(t, Options{Filter: true}), newer.run(t, Options{}), older.keys()
-	all := overlay(older, newer)
-	want := [2][]byte{all.bytes(t, Options{}), all.bytes(t, quick)}
+	older := everything(scale(2000, 30000))
+	keys := older.keys()
+	newer := series(0, 1, 900, upTo(300))
+	other := newer.run(t, Options{})
+	merge := func(opts Options) func(*Run) error {
+		want := overlay(older, newer).bytes(t, opts)
+		return func(r *Run) error {
+			got, _, err := MergeBytes(t.Context(), nil, Stack{r, other}, MergeOptions{Output: opts, Workers: 2})
+			if err == nil && !bytes.Equal(got, want) {
+				return errors.New("a wrong merge")
+			}
+			return err
+		}
+	}
+	get := func(r *Run) error {
+		for i := 0; i < len(keys); i += len(keys) / 20 {
+			value, _, err := r.Get(nil, []byte(keys[i]))
+			if err != nil {
+				return err
+			}
+			if !bytes.Equal(value, older[keys[i]]) {
+				return errors.New("a wrong value")
+			}
+		}
+		return nil
+	}
+	verify := func(r *Run) error { return r.Verify(t.Context()) }
+	uses := []func(*Run) error{merge(Options{}), merge(quick), get, verify}
+
+	sound := older.bytes(t, Options{Filter: true})
 	failures := 0
 	for seed := range scale(12, 300) {
-		rng := rand.New(rand.NewPCG(uint64(seed), 0))
-		source := &shaky{file: bytes.Clone(sound)}
-		r, moment := source.open(), source.reads+rng.IntN(12)
-		source.before = func() {
-			if at := rng.IntN(len(sound)); source.reads == moment && rng.IntN(4) == 0 {
-				source.file = source.file[:at]
-			} else if source.reads == moment {
-				copy(source.file[at:], noise[:1+rng.IntN(50000)])
-			}
+		store := &objectStore{file: bytes.Clone(sound)}
+		r := store.open()
+		spoilSoon(rand.New(rand.NewPCG(uint64(seed), 0)), store)
+		err := uses[seed%len(uses)](r)
+		if err == nil {
+			continue
 		}
-		var err error
-		switch seed % 4 {
-		case 0, 1:
-			var got []byte
-			got, _, err = MergeBytes(t.Context(), nil, Stack{r, other}, MergeOptions{Output: Options{NoIdentity: seed%4 == 1}, Workers: 2})
-			if err == nil && !bytes.Equal(got, want[seed%4]) {
-				t.Fatalf("seed %d: a wrong merge", seed)
-			}
-		case 2:
-			err = r.Verify(t.Context())
-		case 3:
-			for i := 0; i < len(keys) && err == nil; i += len(keys) / 20 {
-				var value []byte
-				if value, _, err = r.Get(nil, []byte(keys[i])); err == nil && !bytes.Equal(value, older[keys[i]]) {
-					t.Fatalf("seed %d: a wrong value", seed)
-				}
-			}
-		}
-		if err != nil {
-			if failures++; !errors.Is(err, envelope.ErrDamaged) && !errors.Is(err, envelope.ErrFault) {
-				t.Fatalf("seed %d: %v", seed, err)
-			}
+		failures++
+		if !errors.Is(err, envelope.ErrDamaged) && !errors.Is(err, envelope.ErrFault) {
+			t.Fatalf("seed %d: %v", seed, err)
 		}
 	}
 	if failures == 0 {
@@ -141,25 +149,39 @@ func TestKeysOutOfOrderAreFoundWhereverTheyLie(t *testing.T) {
 		}
 		m, sound := model{}, model{}
 		for id := range scale(3000, 36000) {
-			m[kind.key(id)], sound[kind.key(3*id)] = []byte{}, []byte{}
+			m[kind.key(id)] = []byte{}
+			sound[kind.key(3*id)] = []byte{}
 		}
-		keys, p, other := m.keys(), partsOf(m.run(t, quick)), sound.run(t, quick)
+		keys := m.keys()
+		last := len(keys) - 1
+		other := sound.run(t, quick)
+		p := partsOf(m.run(t, quick))
 		intact := p.sections[keysSection]
 		for try := range scale(4, 24) {
 			// Overwrite key i with the one before, or with another, cut or padded to its length.
-			i := []int{1 + rng.IntN(len(keys)-1), min(2048<<rng.IntN(3), len(keys)-1), len(keys) - 1}[try%3]
-			from := []int{i - 1, rng.IntN(len(keys)), max(i-2, 0), min(i+1, len(keys)-1)}[try%4]
+			anywhere, startOfBatch := 1+rng.IntN(last), min(2048<<rng.IntN(3), last)
+			i := []int{anywhere, startOfBatch, last}[try%3]
+			from := []int{i - 1, rng.IntN(len(keys)), max(i-2, 0), min(i+1, last)}[try%4]
 			bad := (keys[from] + keys[i])[:len(keys[i])]
-			if keys[i-1] < bad && (i+1 == len(keys) || bad < keys[i+1]) {
+			beforeNext := i == last || bad < keys[i+1]
+			if keys[i-1] < bad && beforeNext {
 				continue
 			}
 			p.sections[keysSection] = bytes.Clone(intact)
 			copy(p.sections[keysSection][len(strings.Join(keys[:i], "")):], bad)
-			r := must(p.open())
-			_, _, merged := MergeBytes(t.Context(), nil, Stack{r, other}[:1+try%2], MergeOptions{Output: quick, Workers: 1 + try%3})
-			for _, err := range []error{merged, firstError(r), r.Verify(t.Context())} {
+			s := Stack{must(p.open())}
+			if try%2 == 1 {
+				s = append(s, other)
+			}
+			_, _, merged := MergeBytes(t.Context(), nil, s, MergeOptions{Output: quick, Workers: 1 + try%3})
+			for name, err := range map[string]error{
+				"merge":    merged,
+				"forward":  drain(s, CursorOptions{}),
+				"backward": drain(s, CursorOptions{Backward: true}),
+				"verify":   s[0].Verify(t.Context()),
+			} {
 				if !errors.Is(err, ErrUnsorted) || !errors.Is(err, ErrMalformed) {
-					t.Fatalf("%s, key %d from %d: %v", kind.name, i, from, err)
+					t.Fatalf("%s, key %d from %d, %s: %v", kind.name, i, from, name, err)
 				}
 			}
 		}

@@ -7,7 +7,8 @@
 // The same records and options always give the same bytes, however the run was made.
 //
 // Write a run with [Create], and read it with [Open]. A [Stack] is runs from oldest to
-// newest: it reads as one run does, and [Merge] makes it one.
+// newest: it reads as one run does, and [Merge] makes it one. [NewCursor] scans a stack in
+// either direction.
 //
 // No input is trusted. Whatever a call returns comes from a copy that was checked against
 // its block's checksum. Damage or a malformed run is an error, never a panic or a wrong

@@ -190,9 +190,9 @@ func (r *Run) parseRecords() (err error) {
 	if layout := layoutOf(r.keys.Shape, r.values.Shape); layout != r.layout {
 		return r.malformed(fmt.Errorf("the layout %q, with the directories of %q", r.layout, layout))
 	}
-	noValueIsEmpty := r.values.Width > 0
-	onlyTombstonesHaveBytes := r.tombstones == r.count && r.values.Size > 0
-	if r.tombstones > 0 && (noValueIsEmpty || onlyTombstonesHaveBytes) {
+	tombstoneOfWidth := r.tombstones > 0 && r.values.Width > 0
+	bytesOfNoValue := r.tombstones == r.count && r.values.Size > 0
+	if tombstoneOfWidth || bytesOfNoValue {
 		return r.malformed(errTombstoneWithValue)
 	}
 	return nil

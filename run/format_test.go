@@ -43,7 +43,8 @@ func (p *parts) openWith(opts envelope.Options) (*Run, error) {
 func everything(count int) model {
 	m := model{}
 	for id := range count {
-		if key := fmt.Sprint("key", id*id); id%5 == 0 {
+		key := fmt.Sprint("key", id*id)
+		if id%5 == 0 {
 			m[key] = nil
 		} else {
 			m[key] = noise[id:][:id%11]
@@ -99,20 +100,28 @@ func exercise(t *testing.T, r *Run, keys []string) error {
 	if verified != nil && !errors.Is(verified, ErrMalformed) {
 		t.Fatalf("Verify: %v", verified)
 	}
-	held, errs := model{}, []error{}
+	held := model{}
+	var errs []error
 	for record, err := range r.All() {
-		if errs = append(errs, err); record.Tombstone {
+		switch {
+		case err != nil:
+			errs = append(errs, err)
+		case record.Tombstone:
 			held[string(record.Key)] = nil
-		} else if err == nil {
+		default:
 			held[string(record.Key)] = append([]byte{}, record.Value...)
 		}
 	}
 	for i, key := range keys {
 		value, found, err := r.Get(nil, []byte(key))
-		if verified == nil && (found != (held[key] != nil) || !bytes.Equal(value, held[key])) {
+		agrees := found == (held[key] != nil) && bytes.Equal(value, held[key])
+		if verified == nil && !agrees {
 			t.Fatalf("Verify passes, but Get(%q) = %q, %v", key, value, found)
 		}
-		if errs = append(errs, err); int64(i) < r.Len() {
+		errs = append(errs, err,
+			drain(Stack{r, r}, CursorOptions{From: []byte(key), KeysOnly: i%2 == 0}),
+			drain(Stack{r, r}, CursorOptions{To: []byte(key), Backward: true}))
+		if int64(i) < r.Len() {
 			_, errAt := r.At(nil, int64(i))
 			_, errSize := r.SliceBytes(int64(i), r.Len())
 			errs = append(errs, errAt, errSize)
@@ -124,7 +133,8 @@ func exercise(t *testing.T, r *Run, keys []string) error {
 		t.Fatal("the merge accepted the run, and wrote other records than it holds")
 	}
 	for _, err := range append(errs, err) {
-		if err != nil && (verified == nil || !errors.Is(err, ErrMalformed)) {
+		explained := verified != nil && errors.Is(err, ErrMalformed)
+		if err != nil && !explained {
 			t.Fatalf("Verify gives %v, but another call %v", verified, err)
 		}
 	}
@@ -142,7 +152,8 @@ func TestAnyChangeToADerivedSectionFailsVerify(t *testing.T) {
 			r, err := p.open()
 			check(t, err)
 			// Moving the bound between two values gives another sound run, as may one between keys.
-			if exercise(t, r, keys) == nil && i+valueDirectorySection > keyDirectorySection {
+			mayBeSound := i+valueDirectorySection <= keyDirectorySection
+			if exercise(t, r, keys) == nil && !mayBeSound {
 				t.Fatalf("bit %d of the %s went unnoticed", bit, sectionNames[i+valueDirectorySection])
 			}
 			section[bit/8] ^= 1 << (bit % 8)
@@ -214,6 +225,18 @@ func TestVerifyRefusesWhatNoWriterMakes(t *testing.T) {
 	}
 }
 
+func TestAMergeRefusesADirectoryForItemsOfOneLength(t *testing.T) {
+	for section, layout := range map[int]Layout{keyDirectorySection: VariableKeys, valueDirectorySection: Variable} {
+		p := partsOf(model{"a": {1}, "b": {2}}.run(t, quick))
+		items := column.Batch{Data: noise[:2], Len: 2, Width: column.Varied, Bounds: []int64{0, 1, 2}}
+		p.sections[section] = items.Directory()
+		copy(p.header[2:], layout)
+		if _, _, err := MergeBytes(t.Context(), nil, Stack{must(p.open())}, MergeOptions{}); !errors.Is(err, ErrMalformed) {
+			t.Errorf("layout %s: got %v", layout, err)
+		}
+	}
+}
+
 func FuzzRunUnderValidChecksums(f *testing.F) {
 	for _, r := range []*Run{everything(40).run(f, filtered), series(0, 1, 300, upTo(3)).run(f, quick), must(Open("testdata/v1/varied.fv"))} {
 		p := partsOf(r)
@@ -249,7 +272,8 @@ func TestGoldenFilesOfVersion1AreReadAndMerged(t *testing.T) {
 		"sparse.fv": pattern(3900, func(id int) int { return map[int]int{300: 300_000 / 39}[id] }),
 	} {
 		r := openGolden(t, filepath.Join("testdata", "v1", name), 1, m)
-		stack, models = append(stack, r), append(models, m)
+		stack = append(stack, r)
+		models = append(models, m)
 		mergesTo(t, Stack{r}, MergeOptions{}, m)
 	}
 	newer := everything(50)
@@ -272,7 +296,8 @@ func TestGoldenFilesOfVersion2AreReadAndWrittenByteForByte(t *testing.T) {
 		"tombstones.fv": pattern(300, short, func(id int) []byte { return [][]byte{nil, {}, []byte(text(id % 5))}[id%3] }),
 		"filter.vv":     pattern(100, text, func(id int) []byte { return slices.Clip([]byte(text(id % 7))) }),
 	} {
-		path, opts := filepath.Join("testdata", "v2", name), Options{}
+		path := filepath.Join("testdata", "v2", name)
+		var opts Options
 		if name == "filter.vv" {
 			opts = Options{Filter: true, Metadata: []byte("level 3")}
 		}

@@ -29,7 +29,8 @@ func TestACursorKeepsNoBufferThatItHasOutgrown(t *testing.T) {
 	defer r.Close()
 
 	debug.FreeOSMemory()
-	before, peak := residentBytes(), 0
+	before := residentBytes()
+	peak := 0
 	c := r.Cursor()
 	defer c.Close()
 	for c.Next() {

@@ -81,7 +81,7 @@ func TestAMergeReadsEachRemoteRunAboutOnceAndInFewRequests(t *testing.T) {
 	for id := range scale(3000, 40000) {
 		m[fmt.Sprint("key", id*id)] = noise[id:][:id%200]
 	}
-	source := &shaky{file: m.bytes(t, Options{Filter: true})}
+	source := &objectStore{file: m.bytes(t, Options{Filter: true})}
 	r := source.open()
 	source.reads, source.bytes = 0, 0
 	mergesTo(t, Stack{r, model{"key1": {1}}.run(t, quick)}, MergeOptions{}, overlay(m, model{"key1": {1}}))

@@ -91,7 +91,8 @@ func (m model) yields(t testing.TB, records iter.Seq2[Record, error], keys []str
 	var got []RecordKey // kept, as a caller may
 	for record, err := range records {
 		check(t, err)
-		if got = append(got, record.Key); !m.holds(record) {
+		got = append(got, record.Key)
+		if !m.holds(record) {
 			t.Fatalf("record %d is %.40q, %.40q, tombstone %v", len(got)-1, []byte(record.Key), record.Value, record.Tombstone)
 		}
 	}
@@ -167,14 +168,16 @@ var valueKinds = []func(n int) int{
 
 // randomModel has up to count records with ids from a random range below ids.
 func randomModel(rng *rand.Rand, kind keyKind, length func(int) int, count, ids int) model {
-	m, from, tombstones := model{}, 0, []int{0, 0, 0, 10, 10, 100}[rng.IntN(6)]
+	m := model{}
+	percentDeleted := []int{0, 0, 0, 10, 10, 100}[rng.IntN(6)]
+	from := 0
 	if rng.IntN(3) == 0 {
 		from = rng.IntN(ids)
 		ids = from + 1 + rng.IntN(ids-from)
 	}
 	for range count {
 		var value []byte
-		if rng.IntN(100) >= tombstones {
+		if rng.IntN(100) >= percentDeleted {
 			value = noise[rng.IntN(4096):][:length(rng.IntN(1<<20))]
 		}
 		m[kind.key(from+rng.IntN(ids-from))] = value

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -16,7 +15,8 @@ func eachStack(t *testing.T, test func(t *testing.T, rng *rand.Rand, models []mo
 				t.Parallel()
 				rng := rand.New(rand.NewPCG(uint64(k), uint64(seed)))
 				runs := []int{1, 2, 2, 3, 5, 8, 13, 70}[rng.IntN(8)]
-				test(t, rng, randomStack(rng, kind, runs, []int{scale(1500, 7000), 40, 600, 3000, 12000, 45000}[seed]))
+				records := []int{scale(1500, 7000), 40, 600, 3000, 12000, 45000}[seed]
+				test(t, rng, randomStack(rng, kind, runs, records))
 			})
 		}
 	}
@@ -34,30 +34,21 @@ func probes(rng *rand.Rand, keys []string) []string {
 
 func TestAStackReadsAsAMapDoes(t *testing.T) {
 	eachStack(t, func(t *testing.T, rng *rand.Rand, models []model) {
-		s, all := stackOf(t, Options{NoIdentity: true, Filter: rng.IntN(2) == 0}, models...), overlay(models...)
+		s := stackOf(t, Options{NoIdentity: true, Filter: rng.IntN(2) == 0}, models...)
+		all := overlay(models...)
 		want := all.withoutTombstones()
 		keys := want.keys()
 		want.yields(t, s.All(), keys)
 
-		c := s.Cursor()
-		defer c.Close()
 		for _, key := range probes(rng, all.keys()) {
 			value, found, err := s.Get([]byte("dst"), []byte(key))
-			if check(t, err); found != (want[key] != nil) || string(value) != "dst"+string(want[key]) {
+			check(t, err)
+			if found != (want[key] != nil) || string(value) != "dst"+string(want[key]) {
 				t.Fatalf("Get(%.40q) = %.40q, %v", key, value, found)
 			}
 			i, _ := slices.BinarySearch(keys, key)
-			j := min(i+rng.IntN(30), len(keys))
-			if j < len(keys) {
+			if j := i + rng.IntN(30); j < len(keys) {
 				want.yields(t, s.Range([]byte(key), append([]byte{}, keys[j]...)), keys[i:j])
-			}
-			for ok := c.Seek([]byte(key)); i <= j; ok, i = c.Next(), i+1 {
-				if ok && i == j {
-					ok = c.Seek(c.Key())
-				}
-				if ok != (i < len(keys)) || ok && (string(c.Key()) != keys[i] || !bytes.Equal(c.Value(), want[keys[i]])) {
-					t.Fatalf("after Seek(%.40q), the cursor is on %.40q (%v)", key, c.Key(), c.Err())
-				}
 			}
 		}
 	})
@@ -66,26 +57,38 @@ func TestAStackReadsAsAMapDoes(t *testing.T) {
 func TestARunReadsAsASortedListDoes(t *testing.T) {
 	eachStack(t, func(t *testing.T, rng *rand.Rand, models []model) {
 		m := overlay(models...)
-		r, keys := m.run(t, quick), m.keys()
+		r := m.run(t, quick)
+		keys := m.keys()
 		m.yields(t, r.All(), keys)
-		if dead := len(m) - len(m.withoutTombstones()); r.Len() != int64(len(m)) || r.Tombstones() != int64(dead) {
+		dead := len(m) - len(m.withoutTombstones())
+		if r.Len() != int64(len(m)) || r.Tombstones() != int64(dead) {
 			t.Errorf("%d records and %d tombstones, want %d and %d", r.Len(), r.Tombstones(), len(m), dead)
 		}
 		for _, key := range probes(rng, keys) {
-			i, found := slices.BinarySearch(keys, key)
-			if got, ok, err := r.Search([]byte(key)); got != int64(i) || ok != found || err != nil {
-				t.Fatalf("Search(%.40q) = %d, %v, %v; want %d, %v", key, got, ok, err, i, found)
+			i, has := slices.BinarySearch(keys, key)
+			got, found, err := r.Search([]byte(key))
+			check(t, err)
+			if got != int64(i) || found != has {
+				t.Fatalf("Search(%.40q) = %d, %v; want %d, %v", key, got, found, i, has)
 			}
-			if record, err := r.At(nil, int64(i)); (err == nil) != (i < len(keys)) || err == nil && (string(record.Key) != keys[i] || !m.holds(record)) {
+
+			record, err := r.At(nil, int64(i))
+			right := err != nil // past the last record
+			if i < len(keys) {
+				right = err == nil && string(record.Key) == keys[i] && m.holds(record)
+			}
+			if !right {
 				t.Fatalf("At(%d) = %.40v, %v", i, record, err)
 			}
-			j, size := min(i+rng.IntN(40), len(keys)), 0
+
+			j := min(i+rng.IntN(40), len(keys))
 			m.yields(t, r.Slice(int64(i), int64(j)), keys[i:j])
+			size := 0
 			for _, key := range keys[i:j] {
 				size += len(key) + len(m[key])
 			}
-			if got, err := r.SliceBytes(int64(i), int64(j)); got != int64(size) || err != nil {
-				t.Fatalf("SliceBytes(%d, %d) = %d, %v; want %d", i, j, got, err, size)
+			if got := must(r.SliceBytes(int64(i), int64(j))); got != int64(size) {
+				t.Fatalf("SliceBytes(%d, %d) = %d, want %d", i, j, got, size)
 			}
 		}
 	})

@@ -36,16 +36,22 @@ func referenceColumn(data, directory []byte, n int) (items [][]byte) {
 	w := max(bits.Len(uint(len(data)/m)), 1) - 1
 	low := directory[16*((m+255)/256+1):]
 	high := low[8*((m*w+63)/64):]
-	for i, p, start := 0, 0, 0; i < m; p++ {
-		if bitAt(high, p) == 1 {
-			bound := (p - i) << w
-			for k := range w {
-				bound |= bitAt(low, i*w+k) << k
-			}
-			items, start, i = append(items, data[start:bound]), bound, i+1
+	var bounds []int
+	for p := 0; len(bounds) < m; p++ {
+		if bitAt(high, p) == 0 {
+			continue
 		}
+		i := len(bounds)
+		bound := (p - i) << w
+		for k := range w {
+			bound |= bitAt(low, i*w+k) << k
+		}
+		bounds = append(bounds, bound)
 	}
-	return items[1:]
+	for i := range n {
+		items = append(items, data[bounds[i]:bounds[i+1]])
+	}
+	return items
 }
 
 func referenceFilter(keys [][]byte) (filter []byte) {
@@ -67,37 +73,63 @@ func referenceFilter(keys [][]byte) (filter []byte) {
 	return must(binary.Append(nil, binary.LittleEndian, words))
 }
 
-func referenceIndex(keys [][]byte) (entries [][]byte) {
-	for level, step := keys, 32; step == 32 || len(level) > 1024; step = 1024 {
-		var above [][]byte
-		for i := 0; i < len(level); i += step {
-			above = append(above, level[i][:min(len(level[i]), 128)])
-		}
-		entries, level = append(entries, above...), above
+// everyNth returns items 0, n, 2n and so on, cut to the length of an index entry.
+func everyNth(items [][]byte, n int) (entries [][]byte) {
+	for i := 0; i < len(items); i += n {
+		entries = append(entries, items[i][:min(len(items[i]), 128)])
 	}
 	return entries
+}
+
+func referenceIndex(keys [][]byte) [][]byte {
+	level := everyNth(keys, 32)
+	entries := slices.Clone(level)
+	for len(level) > 1024 {
+		level = everyNth(level, 1024)
+		entries = append(entries, level...)
+	}
+	return entries
+}
+
+// layoutLetter returns the letter of a column that has the given directory.
+func layoutLetter(directory []byte) byte {
+	if len(directory) == 0 {
+		return 'f'
+	}
+	return 'v'
 }
 
 // referenceRead returns the records and the metadata of a run.
 func referenceRead(file []byte) (model, []byte, error) {
 	e := must(envelope.FromBytes(file))
-	header, s := e.Metadata(), sectionsOf(e)
-	flags, n, dead := binary.LittleEndian.Uint32(header[4:]), int(binary.LittleEndian.Uint64(header[8:])), binary.LittleEndian.Uint64(header[16:])
-	layout := []byte{2, 0, "fv"[min(len(s[3]), 1)], "fv"[min(len(s[2]), 1)]}
-	if e.Kind() != "run" || len(s) != 8 || !bytes.HasPrefix(header, layout) {
+	header := e.Metadata()
+	s := sectionsOf(e)
+	flags := binary.LittleEndian.Uint32(header[4:])
+	n := int(binary.LittleEndian.Uint64(header[8:]))
+	dead := binary.LittleEndian.Uint64(header[16:])
+	versionAndLayout := []byte{2, 0, layoutLetter(s[3]), layoutLetter(s[2])}
+	if e.Kind() != "run" || len(s) != 8 || !bytes.HasPrefix(header, versionAndLayout) {
 		return nil, nil, fmt.Errorf("kind %q, %d sections, header %x", e.Kind(), len(s), header)
 	}
-	m, values, keys := model{}, referenceColumn(s[0], s[2], n), referenceColumn(s[1], s[3], n)
+	values := referenceColumn(s[0], s[2], n)
+	keys := referenceColumn(s[1], s[3], n)
+	m := model{}
 	for i, key := range keys {
-		if m[string(key)] = values[i]; len(s[4]) > 0 && bitAt(s[4], i) == 1 {
-			m[string(key)], dead = nil, dead-1
+		m[string(key)] = values[i]
+		if len(s[4]) > 0 && bitAt(s[4], i) == 1 {
+			m[string(key)] = nil
+			dead--
 		}
+	}
+	var filter []byte
+	if flags != 0 {
+		filter = referenceFilter(keys)
 	}
 	entries := referenceIndex(keys)
 	switch {
 	case dead != 0:
 		return nil, nil, fmt.Errorf("the count of tombstones is off by %d", dead)
-	case flags == 0 && len(s[5]) > 0 || flags != 0 && !bytes.Equal(s[5], referenceFilter(keys)):
+	case !bytes.Equal(s[5], filter):
 		return nil, nil, fmt.Errorf("a wrong filter, with flags %d", flags)
 	case !slices.EqualFunc(entries, referenceColumn(s[6], s[7], len(entries)), bytes.Equal):
 		return nil, nil, fmt.Errorf("a wrong index of %d entries", len(entries))
@@ -107,7 +139,8 @@ func referenceRead(file []byte) (model, []byte, error) {
 
 func TestTheFormatIsAsDocumented(t *testing.T) {
 	eachStack(t, func(t *testing.T, rng *rand.Rand, models []model) {
-		want, opts := overlay(models...), Options{NoIdentity: true, Filter: rng.IntN(2) == 0, Metadata: noise[:rng.IntN(9)]}
+		want := overlay(models...)
+		opts := Options{NoIdentity: true, Filter: rng.IntN(2) == 0, Metadata: noise[:rng.IntN(9)]}
 		file := want.bytes(t, opts)
 		got, metadata, err := referenceRead(file)
 		check(t, err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -13,23 +14,28 @@ import (
 	"github.com/crc32c/crc32c/internal/parallel"
 )
 
-// An objectStore serves one file, and notes each request.
+// An objectStore serves one file, and counts the requests.
 type objectStore struct {
-	file  []byte
-	delay time.Duration
+	file    []byte
+	delay   time.Duration
+	before  func() // if set, is called before each request is served
+	failure error  // of every request, if set
 
-	mu       sync.Mutex
-	requests []request
-	failure  error // of every request, if set
+	mu           sync.Mutex
+	reads, bytes int
+	offsets      []int64
 }
-
-type request struct{ off, end int64 }
 
 func (s *objectStore) ReadAt(p []byte, off int64) (int, error) {
 	time.Sleep(s.delay)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.requests = append(s.requests, request{off, off + int64(len(p))})
+	s.reads++
+	s.bytes += len(p)
+	s.offsets = append(s.offsets, off)
+	if s.before != nil {
+		s.before()
+	}
 	if s.failure != nil {
 		return 0, s.failure
 	}
@@ -58,8 +64,8 @@ func TestTheFirstGetsFromAnObjectStoreCostFewRequests(t *testing.T) {
 				}
 				return err
 			}))
-			if len(store.requests) > want {
-				t.Errorf("%d Gets made %d requests, want %d", gets, len(store.requests), want)
+			if store.reads > want {
+				t.Errorf("%d Gets made %d requests, want %d", gets, store.reads, want)
 			}
 		}
 	}
@@ -78,13 +84,11 @@ func TestDerivedSectionsTooLargeForOneRequestAreReadInPart(t *testing.T) {
 	store := &objectStore{file: w.Bytes()}
 	value, _, err := store.open().Get(nil, integer(count/3))
 	check(t, err)
-	if !bytes.Equal(value, noise[:count/3%7]) || len(store.requests) > 8 {
-		t.Errorf("got %q, with %d requests", value, len(store.requests))
+	if !bytes.Equal(value, noise[:count/3%7]) {
+		t.Errorf("got %q", value)
 	}
-	for _, r := range store.requests {
-		if r.end-r.off > 1<<20 {
-			t.Errorf("a request for %d bytes", r.end-r.off)
-		}
+	if store.reads > 8 || store.bytes > 1<<20 {
+		t.Errorf("%d requests for %d bytes", store.reads, store.bytes)
 	}
 }
 
@@ -92,12 +96,10 @@ func TestACursorOverTheKeysFetchesNoValues(t *testing.T) {
 	for _, backward := range []bool{false, true} {
 		store := &objectStore{file: everything(3000).bytes(t, filtered)}
 		r := store.open()
-		store.requests = nil
+		store.offsets = nil
 		check(t, drain(Stack{r}, CursorOptions{KeysOnly: true, Backward: backward, From: []byte("key2")}))
-		for _, request := range store.requests {
-			if request.off < sectionStart(r, keysSection) {
-				t.Errorf("a request at byte %d", request.off)
-			}
+		if lowest := slices.Min(store.offsets); lowest < sectionStart(r, keysSection) {
+			t.Errorf("a request at byte %d", lowest)
 		}
 	}
 }
@@ -107,8 +109,8 @@ func TestAScanOfAnObjectStoreReadsAheadEitherWay(t *testing.T) {
 	for _, backward := range []bool{false, true} {
 		store := &objectStore{file: file}
 		check(t, drain(Stack{store.open()}, CursorOptions{Backward: backward}))
-		if len(store.requests) > 17+len(file)>>20 {
-			t.Errorf("backward %v: %d requests for %d bytes", backward, len(store.requests), len(file))
+		if store.reads > 17+len(file)>>20 {
+			t.Errorf("backward %v: %d requests for %d bytes", backward, store.reads, len(file))
 		}
 	}
 }

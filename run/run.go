@@ -31,7 +31,8 @@ var (
 // A Run is an open run. It is safe for concurrent use, Close included.
 //
 // It keeps the parts of its index, filter, directories and tombstones that lookups have
-// needed, which is at most a few bytes a record. Keys and values are read every time.
+// needed, which is at most a few bytes a record, and its first and last keys. All other keys
+// and values are read every time.
 type Run struct {
 	header
 	envelope *envelope.Reader

@@ -22,9 +22,11 @@ func TestAWriterThatHasRefusedARecordSealsNothing(t *testing.T) {
 		dir := t.TempDir()
 		w := must(Create(filepath.Join(dir, "out"), Options{}))
 		check(t, w.Add([]byte("b"), nil))
-		refused, later := w.AddTombstone([]byte(key)), w.Add([]byte("d"), nil)
+		refused := w.AddTombstone([]byte(key))
+		later := w.Add([]byte("d"), nil)
 		_, sealed := w.Seal()
-		if !strings.Contains(fmt.Sprint(refused), want) || !errors.Is(later, refused) || !errors.Is(sealed, refused) || len(must(os.ReadDir(dir))) > 0 {
+		repeated := errors.Is(later, refused) && errors.Is(sealed, refused)
+		if !strings.Contains(fmt.Sprint(refused), want) || !repeated || len(must(os.ReadDir(dir))) > 0 {
 			t.Errorf("%.9q: %v, then %v, then %v", key, refused, later, sealed)
 		}
 	}
@@ -73,7 +75,8 @@ func TestRangesMayBeOpenAtEitherEnd(t *testing.T) {
 }
 
 func TestTheLastValueOfALoopStaysValid(t *testing.T) {
-	r, other := (model{"a": []byte("first"), "b": []byte("last")}).run(t, quick), (model{"a": []byte("the other")}).run(t, quick)
+	r := model{"a": []byte("first"), "b": []byte("last")}.run(t, quick)
+	other := model{"a": []byte("the other")}.run(t, quick)
 	for _, records := range []iter.Seq2[Record, error]{r.All(), Stack{other, r}.All()} {
 		for _, want := range []string{"first", "last"} {
 			var kept Record
@@ -110,12 +113,18 @@ func TestAKeyPrintsAndMarshalsAsHex(t *testing.T) {
 }
 
 func TestAFilterLetsAboutOneAbsentKeyInAHundredThrough(t *testing.T) {
-	for _, kind := range []keyKind{keyKinds[0], {"integer", func(id int) string { return string(integer(id)) }}, {"text", func(id int) string { return fmt.Sprint("user/", id) }}} {
-		m, count, passed := model{}, scale(3000, 50000), 0
+	for _, kind := range []keyKind{
+		{"hash", hashed(16)},
+		{"integer", func(id int) string { return string(integer(id)) }},
+		{"text", func(id int) string { return fmt.Sprint("user/", id) }},
+	} {
+		count := scale(3000, 50000)
+		m := model{}
 		for id := range count {
 			m[kind.key(2*id)] = []byte{}
 		}
 		r := m.run(t, filtered)
+		passed := 0
 		for id := range count {
 			if must(r.mayHave(filter.NewProbe([]byte(kind.key(2*id + 1))))) {
 				passed++
@@ -132,12 +141,14 @@ func TestLookupsFromManyGoroutinesAreRightUntilClose(t *testing.T) {
 	_, r := m.file(t, filtered)
 	keys := m.keys()
 	err := parallel.For(t.Context(), 8, 8, func(_, g int) error {
-		rng, c := rand.New(rand.NewPCG(uint64(g), 0)), r.Cursor()
+		rng := rand.New(rand.NewPCG(uint64(g), 0))
+		c := r.Cursor()
 		defer c.Close()
 		for range scale(100, 2000) {
 			key := keys[rng.IntN(len(keys))]
 			value, _, err := r.Get(nil, []byte(key))
-			if c.Seek([]byte(key)); err != nil || c.Err() != nil {
+			c.Seek([]byte(key))
+			if err != nil || c.Err() != nil {
 				return errors.Join(err, c.Err())
 			}
 			if !bytes.Equal(value, m[key]) || !bytes.Equal(c.Value(), m[key]) {
@@ -172,18 +183,20 @@ func TestEveryCallFailsAfterClose(t *testing.T) {
 		}
 	}
 	c := Stack{}.Cursor()
-	if c.Close(); c.Next() || !errors.Is(c.Err(), fs.ErrClosed) {
+	c.Close()
+	if c.Next() || !errors.Is(c.Err(), fs.ErrClosed) {
 		t.Errorf("a closed cursor: %v", c.Err())
 	}
 }
 
 func TestARemoteRunIsReadInFewRequests(t *testing.T) {
-	w, count := NewWriter(nil, quick), scale(40_000, 2_000_000)
+	count := scale(40_000, 2_000_000)
+	w := NewWriter(nil, quick)
 	for id := range count {
 		_ = w.Add(integer(id), noise[:24]) // Seal repeats the error
 	}
 	must(w.Seal())
-	source := &shaky{file: w.Bytes()}
+	source := &objectStore{file: w.Bytes()}
 	r := source.open()
 	if _, found, err := r.Get(nil, integer(count/3)); !found || source.reads > 6 || source.bytes > 600_000 {
 		t.Errorf("opening and one lookup: %v, %v, %d requests for %d bytes", found, err, source.reads, source.bytes)
@@ -197,7 +210,8 @@ func TestARemoteRunIsReadInFewRequests(t *testing.T) {
 		},
 	} {
 		source.reads = 0
-		if check(t, pass()); source.reads > 16+len(source.file)>>20*5/4 { // a merge reads the keys twice
+		check(t, pass())
+		if source.reads > 16+len(source.file)>>20*5/4 { // a merge reads the keys twice
 			t.Errorf("%s made %d requests for %d bytes", name, source.reads, len(source.file))
 		}
 	}

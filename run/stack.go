@@ -45,8 +45,8 @@ func (s Stack) stillOpen() error {
 }
 
 // Get appends the value of key to dst, and reports whether the stack has one. It searches
-// no run whose filter rules the key out. Once the runs are warm, it allocates only if dst
-// is too small.
+// no run whose filter rules the key out, nor one whose first and last keys are known to.
+// Once the runs are warm, it allocates only if dst is too small.
 func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
 	r, i, err := s.newest(key)
 	if r == nil {

@@ -56,7 +56,8 @@ func keyOf(i int) []byte { return fmt.Append(nil, "user/", i) }
 func writeBatch(t *testing.T, to writable, number int) {
 	rng := rand.New(rand.NewPCG(1, uint64(number)))
 	for range 200 {
-		if key := keyOf(rng.IntN(keys)); rng.IntN(3) == 0 {
+		key := keyOf(rng.IntN(keys))
+		if rng.IntN(3) == 0 {
 			must(t, to.Delete(key))
 		} else {
 			must(t, to.Put(key, []byte(strings.Repeat(strconv.Itoa(number), rng.IntN(4)))))
@@ -123,7 +124,8 @@ func TestAStoreAgreesWithAMapAcrossCompactionsAndRestarts(t *testing.T) {
 	if testing.Short() {
 		t.Skip("syncs many files")
 	}
-	dir, want := t.TempDir(), model{}
+	dir := t.TempDir()
+	want := model{}
 	s, err := Create(dir)
 	must(t, err)
 	for batch := range 50 {
@@ -189,7 +191,10 @@ func TestAKillLosesNoFlushAndLeavesNoPartOfOne(t *testing.T) {
 	if testing.Short() || runtime.GOARCH == "wasm" || os.Getenv("CRC32C_TEST_EXEC") != "" {
 		t.Skip("starts many processes")
 	}
-	dir, want, applied, rng := t.TempDir(), model{}, 0, rand.New(rand.NewPCG(3, 4))
+	dir := t.TempDir()
+	want := model{}
+	applied := 0 // batches in want
+	rng := rand.New(rand.NewPCG(3, 4))
 	s, err := Create(dir)
 	must(t, err)
 	must(t, s.Close())
@@ -212,7 +217,7 @@ func TestAKillLosesNoFlushAndLeavesNoPartOfOne(t *testing.T) {
 		s, err := Open(t.Context(), dir)
 		must(t, err)
 		batches := batchesIn(t, s)
-		if batches != promised && batches != promised+1 || promised == 0 {
+		if promised == 0 || batches < promised || batches > promised+1 {
 			t.Fatalf("%d batches were flushed, and %d are there", promised, batches)
 		}
 		for ; applied < batches; applied++ {

@@ -87,7 +87,8 @@ func (s *Scanner) widen(from, to int64) (int64, int64) {
 	inPass := s.cache == nil // which is to see spare bits, as only a whole group shows them
 	switch {
 	case worthGroups || inPass:
-		from, to = roundDownToGroup(from), roundUpToGroup(to)
+		from = roundDownToGroup(from)
+		to = roundUpToGroup(to)
 	case s.Backward:
 		from = to - count
 	default:

@@ -5,7 +5,7 @@
 // item, and then the end of the last, in Elias-Fano form.
 //
 // A [Scanner] hands out items in a [Batch], from a [Window] on the bytes. A [Cache]
-// keeps what lookups need again and again. All three hold verified copies, so what
+// keeps what lookups need again and again. All of them hold verified copies, so what
 // happens to the file afterwards cannot reach their callers.
 package column
 

@@ -19,7 +19,8 @@ type memory struct {
 }
 
 func (m *memory) Peek(off int64, n int) ([]byte, error) {
-	if m.longest = max(m.longest, n); n > LongestPeek {
+	m.longest = max(m.longest, n)
+	if n > LongestPeek {
 		panic("a peek that is too long")
 	}
 	return slices.Clip(m.data)[off:][:n:n], nil
@@ -117,6 +118,21 @@ func TestDecodeAndPairReturnWhatWasPut(t *testing.T) {
 	}
 }
 
+func TestAnyPartOfAGroupDecodesAlone(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 8))
+	for _, numbers := range sequences() {
+		r, _ := newReader(shapeOf(numbers), encode(numbers))
+		for first := 0; first < len(numbers); first += 1 + rng.IntN(9) {
+			inGroup := min(len(numbers)-first, GroupSize-first%GroupSize)
+			got := make([]int64, 1+rng.IntN(inGroup))
+			err := r.Decode(got, int64(first))
+			if err != nil || !slices.Equal(got, numbers[first:][:len(got)]) {
+				t.Fatalf("%+v: %d numbers from %d on differ (%v)", r.Shape, len(got), first, err)
+			}
+		}
+	}
+}
+
 func TestConcurrentPutsGiveTheSameBytes(t *testing.T) {
 	rng := rand.New(rand.NewPCG(3, 4))
 	var b Builder
@@ -142,10 +158,12 @@ func TestConcurrentPutsGiveTheSameBytes(t *testing.T) {
 func TestSelectBitFindsEveryBit(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 6))
 	for _, w := range []uint64{1, 1 << 63, ^uint64(0), rng.Uint64(), rng.Uint64() & rng.Uint64()} {
-		for rank, rest := 0, w; rest != 0; rank, rest = rank+1, rest&(rest-1) {
+		rest := w
+		for rank := range bits.OnesCount64(w) {
 			if got, want := selectBit(w, rank), bits.TrailingZeros64(rest); got != want {
 				t.Fatalf("selectBit(%#x, %d) = %d, want %d", w, rank, got, want)
 			}
+			rest &= rest - 1
 		}
 	}
 }
@@ -174,8 +192,17 @@ func FuzzReaderStaysInRange(f *testing.F) {
 		numbers, undecodable := decode(r)
 		for i := range r.count - 1 {
 			a, b, err := r.Pair(i)
-			if a < 0 || b < a || b > r.last || undecodable == nil && (err != nil || a != numbers[i] || b != numbers[i+1]) {
+			if a < 0 || b < a || b > r.last {
+				t.Fatalf("Pair(%d) = %d, %d", i, a, b)
+			}
+			if undecodable == nil && !slices.Equal([]int64{a, b}, numbers[i:i+2]) {
 				t.Fatalf("Pair(%d) = %d, %d, %v", i, a, b, err)
+			}
+			part := make([]int64, min(3, r.count-i, GroupSize-i%GroupSize))
+			err = r.Decode(part, i)
+			inRange := part[0] >= 0 && slices.IsSorted(part) && part[len(part)-1] <= r.last
+			if err == nil && !inRange {
+				t.Fatalf("from %d on: %d", i, part)
 			}
 		}
 	})
@@ -188,6 +215,12 @@ func TestAFallInTheLowBitsIsImpossible(t *testing.T) {
 		r, _ := newReader(shapeOf(numbers), encode(numbers))
 		if _, err := decode(r); !errors.Is(err, ErrImpossible) {
 			t.Fatalf("number %d: got %v", at, err)
+		}
+		if at%GroupSize == 0 { // then the two are in different groups
+			continue
+		}
+		if err := r.Decode(make([]int64, 2), int64(at-1)); !errors.Is(err, ErrImpossible) {
+			t.Fatalf("number %d and the one before: got %v", at, err)
 		}
 	}
 }
