@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -124,6 +125,11 @@ type lookup struct {
 // show passes the record of key to found. If there is none, it reports why, and
 // returns nil so that other keys are still looked up.
 func (l *lookup) show(key []byte, found func(*run.Record) error) error {
+	const mostKept = 16 << 20
+	if cap(l.record.Value) > mostKept { // or it would stay resident beside a longer value
+		l.record.Value = nil
+		debug.FreeOSMemory()
+	}
 	record, ok, err := l.run.Find(l.record.Value[:0], key)
 	switch {
 	case err != nil:

@@ -272,7 +272,7 @@ func TestAWholeRunDumpChecksTheIdentity(t *testing.T) {
 	sh.fails("identity", "run", "dump", "r")
 }
 
-func TestRunDumpKeepsOnlyOneLongValueInMemory(t *testing.T) {
+func TestRunDumpAndGetKeepOnlyOneLongValueInMemory(t *testing.T) {
 	if testing.Short() || runtime.GOOS != "linux" {
 		t.Skip("needs long values, and GNU time")
 	}
@@ -288,11 +288,15 @@ func TestRunDumpKeepsOnlyOneLongValueInMemory(t *testing.T) {
 	_, err = w.Seal()
 	sh.must(err)
 
-	dump := sh.program("time", "-f", "%M", sh.binary, "run", "dump", "--values=text", "r")
-	dump.Stdout = io.Discard
-	got := sh.finish(dump)
-	kib, err := strconv.Atoi(strings.TrimSpace(got.stderr))
-	if err != nil || kib>>10 > 64+longest {
-		t.Errorf("%d MiB were resident: %+v", kib>>10, got)
+	for _, command := range []string{"dump r", "get r -"} {
+		args := append([]string{"-f", "%M", sh.binary, "run"}, strings.Fields(command+" --values=text")...)
+		cmd := sh.program("time", args...)
+		cmd.Stdin = strings.NewReader("00\n01\n02\n03\n")
+		cmd.Stdout = io.Discard
+		got := sh.finish(cmd)
+		kib, err := strconv.Atoi(strings.TrimSpace(got.stderr))
+		if err != nil || kib>>10 > 64+longest {
+			t.Errorf("%s: %d MiB were resident: %+v", command, kib>>10, got)
+		}
 	}
 }
