@@ -297,3 +297,17 @@ func TestAWriterKnowsAboutHowLongItsRunIs(t *testing.T) {
 		}
 	})
 }
+
+func TestACursorChecksTheOrderWhereItsBatchesMeet(t *testing.T) {
+	const count = 60 // more than three batches
+	m := series(0, 1, count, widthOf(0))
+	for i := 1; i < count; i++ {
+		p := partsOf(m.run(t, quick))
+		copy(p.sections[keysSection][8*i:], integer(i-1))
+		for _, backward := range []bool{false, true} {
+			if err := drain(Stack{must(p.open())}, CursorOptions{Backward: backward}); !errors.Is(err, ErrUnsorted) {
+				t.Errorf("key %d repeats the one before, backward %v: got %v", i, backward, err)
+			}
+		}
+	}
+}

@@ -160,7 +160,8 @@ func TestSelectBitFindsEveryBit(t *testing.T) {
 	for _, w := range []uint64{1, 1 << 63, ^uint64(0), rng.Uint64(), rng.Uint64() & rng.Uint64()} {
 		rest := w
 		for rank := range bits.OnesCount64(w) {
-			if got, want := selectBit(w, rank), bits.TrailingZeros64(rest); got != want {
+			want := bits.TrailingZeros64(rest)
+			if got := selectBit(w, rank); got != want {
 				t.Fatalf("selectBit(%#x, %d) = %d, want %d", w, rank, got, want)
 			}
 			rest &= rest - 1
