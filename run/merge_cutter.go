@@ -90,7 +90,7 @@ func (c *cutter) find(room, spare int64) (cut, error) {
 }
 
 // between returns a cut about that fraction of the way from a to b, with records on both
-// sides. There is none if the records between a and b are all of one key.
+// sides of it. There is none if the records between a and b are all of one key.
 func (c *cutter) between(a, b cut, fraction float64) (middle cut, found bool, err error) {
 	// Each run proposes a key. Their median narrows the search in at least half of the runs.
 	keys := make([][]byte, len(c.runs))

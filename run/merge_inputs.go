@@ -102,13 +102,16 @@ func (in *mergeInputs) open() error {
 	return nil
 }
 
+// mostPassesAtOnce bounds the memory of checkIdentities, as each pass has workers of its own.
+const mostPassesAtOnce = 8
+
 // checkIdentities reads what the merge has not, and checks each identity.
 func (in *mergeInputs) checkIdentities() error {
 	// Each pass uses all workers if it has much left to read. Mostly it has little, and then
 	// only several at once keep the cores busy, or hide the wait for a store.
 	atOnce := 1
 	if in.opts.Workers <= 0 {
-		atOnce = mergeWorkers(in.runs, 0)
+		atOnce = min(mergeWorkers(in.runs, 0), mostPassesAtOnce)
 	}
 	return parallel.For(in.ctx, atOnce, len(in.hashing), func(_, i int) error { return in.hashing[i].Finish() })
 }

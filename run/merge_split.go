@@ -54,8 +54,9 @@ func MergeSplit(ctx context.Context, name func(i int) string, size int64, inputs
 	return outputs.publish(ctx, opts.Workers)
 }
 
-// planOneRun plans the records of the next run. It takes from the inputs only what would
-// fit if every record stayed, and takes more while those that went leave much room.
+// planOneRun plans the records of the next run. It takes from the inputs what would fit if
+// every record stayed. If those that are left out leave over an eighth of the run free, it
+// does so again.
 func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 	for !c.done() {
 		isEmpty := m.Planned.Keys.Count == 0
@@ -102,7 +103,7 @@ func newSplitOutputs(name func(i int) string, inputs Stack, options *Options) *s
 // write writes what m has planned as the next run, and does not seal it.
 func (o *splitOutputs) write(m *merge.Merger) error {
 	if m.Planned.Keys.Count == 0 {
-		// No file, but the records that were left out are checked like any others.
+		// No file, but Emit must still check the keys from which the plan left everything out.
 		nowhere := envelope.NewWriter(nil, envelope.Options{NoIdentity: true})
 		defer nowhere.Close()
 		return writePlanned(nowhere, m, o.options)
