@@ -26,10 +26,10 @@ package envelope
 //	pass.go         reads in any order, and checks the identity over what it handed out
 //	verify.go       checks all that is left, with the parallel loop of scan.go
 //	bit.go          finds the flipped bit that would explain a wrong CRC
-//	copy.go         reads a file that may not open; tail.go finds its trailer and footer
-//	salvage.go      lists all damage, and copies out what is left
+//	rawfile.go      reads a file that may not open; tail.go finds its trailer and footer
+//	salvage.go      lists all damage, and writes out what is left
 //	repair.go       puts an envelope together from its copies
-//	version.go      settles which envelope a repair is to give, and what it may change
+//	evidence.go     settles which envelope a repair is to give, and what it may change
 //	mend.go         chooses each block of a repair
 //
 // The terms:
@@ -41,3 +41,4 @@ package envelope
 //	tail      the trailer and the footer
 //	mark      the running CRC at a multiple of 512 bytes within a block
 //	copy      in recovery, one file that holds an envelope, however damaged
+//	first     the copy that is being repaired; the others only lend it bytes

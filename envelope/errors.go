@@ -85,5 +85,5 @@ func mismatch(path, what string, off, n int64, stored, computed uint32) *DamageE
 }
 
 func addedTo(path string, sealed, size int64) *DamageError {
-	return damaged(path, sealed, size-sealed, "%d bytes follow its end, at byte %d", size-sealed, sealed)
+	return damaged(path, sealed, size-sealed, "its footer ends at byte %d, but it has %d bytes", sealed, size)
 }

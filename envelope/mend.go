@@ -8,51 +8,61 @@ import (
 	"github.com/crc32c/crc32c/internal/parallel"
 )
 
-// A mendedRange is the work of a repair on one range.
-type mendedRange struct {
+// A rangeRepair is the work of a repair on one range.
+type rangeRepair struct {
+	*repair
 	partRange
+	buffers []*parallel.Buffer // by index of the copy; each is read only when it is needed
+	missing []gaps             // likewise
+	made    []Mend
 	err     error
-	buffers []*parallel.Buffer // by copy; each is read only when it is needed
-	missing []gaps             // by copy
-	mends   []Mend
+}
+
+// A choice is the bytes for a part, with their [Mend.Copy] and [Mend.Bit].
+type choice struct {
+	content []byte
+	from    int
+	bit     int64
 }
 
 // mendRange puts the right bytes of a range together, and writes them.
-func (r *repair) mendRange(s partRange) *mendedRange {
-	m := &mendedRange{partRange: s, buffers: make([]*parallel.Buffer, len(r.copies)), missing: make([]gaps, len(r.copies))}
-	m.err = r.assemble(m)
+func (r *repair) mendRange(whole partRange) *rangeRepair {
+	n := len(r.copies)
+	m := &rangeRepair{repair: r, partRange: whole, buffers: make([]*parallel.Buffer, n), missing: make([]gaps, n)}
+	m.err = m.assemble()
 	for _, buf := range m.buffers {
 		buf.Return()
 	}
 	return m
 }
 
-// assemble mends a range in the buffer of the first copy.
-func (r *repair) assemble(m *mendedRange) error {
-	for p := range r.trailer.parts(m.from, m.to) {
-		old, readable, err := r.contentOf(m, 0, p)
+// assemble mends the range in the buffer of the first copy, and writes that.
+func (m *rangeRepair) assemble() error {
+	for p := range m.trailer.parts(m.from, m.to) {
+		old, readable, err := m.contentOf(m.first, p)
 		if err != nil {
 			return err
 		}
-		right, mend, err := r.rightBytes(m, p)
+		right, err := m.choose(p)
 		if err != nil {
 			return err
 		}
-		if readable && bytes.Equal(old, right) {
+		if readable && bytes.Equal(old, right.content) {
 			continue
 		}
-		if err := r.checkChange(old, right, p.start); err != nil {
+		if err := m.checkChange(old, right.content, p.start); err != nil {
 			return err
 		}
+		copy(old, right.content)
+		name := "padding"
 		if !p.isPadding() {
-			mend.Part = fmt.Sprint("section ", p.section.index)
+			name = fmt.Sprint("section ", p.section.index)
 		}
-		copy(old, right)
-		m.mends = append(m.mends, mend)
+		m.made = append(m.made, Mend{name, p.start, p.size, right.from, right.bit})
 	}
-	for p := range r.trailer.joinedBlocks(m.partRange) {
-		content := m.buffers[0].Bytes[p.start-m.from:][:p.size]
-		if err := (*draft)(r.sections[p.section.index]).put(content, p.offset(), true); err != nil {
+	for p := range m.trailer.joinedBlocks(m.partRange) {
+		content := m.buffers[m.first.index].Bytes[p.start-m.from:][:p.size]
+		if err := (*draft)(m.sections[p.section.index]).put(content, p.offset(), true); err != nil {
 			return err
 		}
 	}
@@ -60,70 +70,73 @@ func (r *repair) assemble(m *mendedRange) error {
 }
 
 // contentOf returns what a copy has in the place of p, and whether all of it could be read.
-func (r *repair) contentOf(m *mendedRange, from int, p part) (content []byte, readable bool, err error) {
-	if m.buffers[from] == nil {
-		m.buffers[from] = parallel.Borrow(int(m.to - m.from))
-		m.missing[from], err = r.copies[from].fill(m.buffers[from].Bytes, m.from)
+func (m *rangeRepair) contentOf(f *rawFile, p part) (content []byte, readable bool, err error) {
+	i := f.index
+	if m.buffers[i] == nil {
+		m.buffers[i] = parallel.Borrow(int(m.to - m.from))
+		m.missing[i], err = f.fill(m.buffers[i].Bytes, m.from)
 	}
-	return m.buffers[from].Bytes[p.start-m.from:][:p.size], !m.missing[from].touch(p), err
+	return m.buffers[i].Bytes[p.start-m.from:][:p.size], !m.missing[i].overlap(p), err
 }
 
-// rightBytes returns the bytes for a part, from the first copy that has it intact, and says which.
-func (r *repair) rightBytes(m *mendedRange, p part) (right []byte, mend Mend, err error) {
-	mend = Mend{"padding", p.start, p.size, noCopy, noBit}
+// choose takes a part from a copy that has it intact, or else guesses. Other bytes can have
+// the same CRC. The identity notices that, so without one all such copies must agree.
+func (m *rangeRepair) choose(p part) (choice, error) {
 	if p.isPadding() {
-		return zeros[:p.size], mend, nil
+		return choice{zeros[:p.size], noCopy, noBit}, nil
 	}
-	for _, from := range r.order {
-		content, readable, err := r.contentOf(m, from, p)
+	var intact choice
+	for _, f := range m.copies {
+		content, readable, err := m.contentOf(f, p)
 		switch {
 		case err != nil:
-			return nil, mend, err
+			return choice{}, err
 		case !readable || !p.intact(content):
-		case right == nil:
-			right, mend.Copy = content, from
-		case !bytes.Equal(content, right):
+			continue
+		case !m.identity().IsZero():
+			return choice{content, f.index, noBit}, nil
+		case intact.content == nil:
+			intact = choice{content, f.index, noBit}
+		case !bytes.Equal(content, intact.content):
 			const text = "the copies differ in %s, though its CRC holds in both, and there is no identity to decide"
-			return nil, mend, p.damaged(r.copies[from].source.Name, text, p.blockName())
-		}
-		if right != nil && !r.identity.IsZero() { // which would notice other bytes with the same CRC
-			break
+			return choice{}, p.damaged(f.source.Name, text, p.blockName())
 		}
 	}
-	if right == nil {
-		right, err = r.guessBlock(m, p, &mend)
+	if intact.content == nil {
+		return m.guess(p)
 	}
-	return right, mend, err
+	return intact, nil
 }
 
-// guessBlock returns bytes for the identity to confirm, and notes in mend where they are from.
-func (r *repair) guessBlock(m *mendedRange, p part, mend *Mend) (guess []byte, err error) {
+// guess returns a block for the identity to confirm: one whose CRC holds once a bit is
+// flipped back, or else one as it is, if its stored CRC may be what is wrong.
+func (m *rangeRepair) guess(p part) (choice, error) {
+	var asItIs choice
 	why := "no copy has it intact"
-	for _, from := range r.order {
-		content, readable, _ := r.contentOf(m, from, p) // it has been read already
+	for _, f := range m.copies {
+		content, readable, _ := m.contentOf(f, p) // choose has read it
 		bit, found := flippedBit(crc32c.Checksum(content)^p.crc(), p.size)
 		switch {
-		case found && r.identity.IsZero():
+		case found && m.identity().IsZero():
 			why = "no copy has it intact, and there is no identity to confirm that one bit is flipped"
-		case found && r.flipsBits && !r.trailer.lostCRCOf(p):
-			mend.Copy, mend.Bit = from, 8*p.start+bit
-			return flipped(content, bit), nil
-		case readable && r.trailer.proof == unproven && guess == nil: // it may be the stored CRC that is wrong
-			guess, mend.Copy = content, from
+		case found && m.flipsBits && !m.trailer.lostCRCOf(p):
+			return choice{flipped(content, bit), f.index, 8*p.start + bit}, nil
+		case readable && m.trailer.proof == unproven && asItIs.content == nil:
+			asItIs = choice{content, f.index, noBit}
 		}
 	}
-	if guess == nil {
-		return nil, p.damaged(r.copies[0].source.Name, "%s at byte %d is lost: %s", p.blockName(), p.start, why)
+	if asItIs.content == nil {
+		return choice{}, p.damaged(m.first.source.Name, "%s at byte %d is lost: %s", p.blockName(), p.start, why)
 	}
-	return guess, nil
+	return asItIs, nil
 }
 
 // collect takes the results of the ranges, in order.
-func (r *repair) collect(m *mendedRange) error {
+func (r *repair) collect(m *rangeRepair) error {
 	if m.err != nil {
 		return m.err
 	}
-	for _, mend := range m.mends {
+	for _, mend := range m.made {
 		if last := len(r.mends) - 1; last >= 0 && r.mends[last].leadsTo(mend) {
 			r.mends[last].Length += mend.Length
 		} else {

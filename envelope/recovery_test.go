@@ -146,7 +146,7 @@ func TestARepairGivesTheOriginalOrARefusal(t *testing.T) {
 			identity = original.identity
 		}
 
-		got, _, err := repairAs(t, identity, files...)
+		got, repaired, err := repairAs(t, identity, files...)
 		switch {
 		case bytes.Equal(got, a.original):
 			outcomes["repaired"]++
@@ -160,7 +160,7 @@ func TestARepairGivesTheOriginalOrARefusal(t *testing.T) {
 			t.Fatalf("seed %d: a wrong file, or the error %v", seed, err)
 
 		// Without the identity, no rule can tell these two from damage to the other envelope.
-		case bytes.Equal(got, a.nearby) && keepsAll(got, a.damaged):
+		case bytes.Equal(got, a.nearby) && keepsAll(got, a.damaged) && repaired.VersionUnknown:
 			outcomes["nothing was left of the difference"]++
 		case bytes.Equal(got, a.inner) && slices.ContainsFunc(files, func(f []byte) bool { return a.endsInInnerTail(t, f) }):
 			outcomes["cut within the inner tail"]++

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"github.com/crc32c/crc32c"
 )
@@ -31,6 +32,11 @@ type Repaired struct {
 	Receipt
 	Mends   []Mend // in the order of the file
 	Dropped int64  // bytes that the first copy had beyond the end
+
+	// VersionUnknown is set if the first copy had no tail that tells which envelope it
+	// was, and no identity was given. None of its content was thrown away, but the result
+	// may be another version: compare its Identity with the one from sealing.
+	VersionUnknown bool
 }
 
 // A Mend is bytes of a repaired envelope that were not simply taken from the first copy.
@@ -68,69 +74,62 @@ func repairInto(ctx context.Context, copies []Copy, opts RepairOptions, create f
 	if len(copies) == 0 {
 		return Repaired{}, errors.New("envelope: no copy to repair from")
 	}
-	var opened []*openCopy
-	for _, c := range copies {
-		o, err := c.open(ctx)
+	var files []*rawFile
+	for i, c := range copies {
+		f, err := c.open(ctx)
 		if err != nil {
 			return Repaired{}, err
 		}
-		defer o.source.Close()
-		opened = append(opened, o)
-		if o.source.File != nil {
-			opts.Access = opts.Access.And(AccessOf(o.source.File))
+		defer f.source.Close()
+		f.index = i
+		files = append(files, f)
+		if f.source.File != nil {
+			opts.Access = opts.Access.And(AccessOf(f.source.File))
 		}
 	}
 
 	// A wrong block can have the right CRC, and a damaged CRC can name a bit that is right.
 	// Only the identity tells, and not which block it is. So if it fails, each other copy
 	// gets a turn to be preferred, and a last turn flips no bits.
-	var refusal error
-	for turn := range len(copies) + 1 {
-		r := repair{ctx: ctx, options: opts, copies: opened, flipsBits: turn < len(copies)}
-		for i := range copies {
-			r.order = append(r.order, (turn+i)%len(copies))
-		}
+	for turn := 0; ; turn++ {
+		isLast := turn == len(files)
+		preferred := slices.Concat(files[turn:], files[:turn])
+		r := repair{ctx: ctx, options: opts, first: files[0], copies: preferred, flipsBits: !isLast}
 		repaired, err := r.run(create)
-		if !errors.Is(err, ErrDamaged) && !errors.Is(err, ErrOtherContent) {
+		if isLast || !r.identityFailed {
 			return repaired, err
 		}
-		if refusal == nil || errors.Is(err, ErrNeedsIdentity) {
-			refusal = err
-		}
-		if !r.identityFailed {
-			break
-		}
-		opts.Progress = nil
+		opts.Progress = nil // it has counted the whole file
 	}
-	return Repaired{}, refusal
 }
 
 // A repair is one attempt to put an envelope together.
 type repair struct {
 	ctx       context.Context
 	options   RepairOptions
-	copies    []*openCopy
-	order     []int // the indexes of the copies, most preferred first
+	first     *rawFile   // the copy that is being repaired
+	copies    []*rawFile // all of them, in order of preference
 	flipsBits bool
 
 	footer       *foundFooter // that of every copy that ends in one; or nil
 	trailer      *foundTrailer
-	trailerFrom  int      // the copy that it came from
-	identity     Identity // what the result must have
-	versionKnown bool     // whether the first copy is known to be of that envelope
+	versionKnown bool // whether the first copy is known to be the envelope of that trailer
 
 	sections       []*Reservation
 	mends          []Mend
 	identityFailed bool
 }
 
+// identity returns what the result must have.
+func (r *repair) identity() Identity { return cmp.Or(r.options.Identity, r.trailer.identity) }
+
 func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	if err := r.chooseTail(); err != nil {
 		return Repaired{}, err
 	}
 	t, o := r.trailer, r.options
-	first := r.copies[0].source
-	w, err := create(Options{Kind: t.kind, NoIdentity: r.identity.IsZero(), Replace: o.Replace, Perm: o.Perm, Access: o.Access})
+	source := r.first.source
+	w, err := create(Options{Kind: t.kind, NoIdentity: r.identity().IsZero(), Replace: o.Replace, Perm: o.Perm, Access: o.Access})
 	if err != nil {
 		return Repaired{}, err
 	}
@@ -142,7 +141,7 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 	if err := r.noteMend("header", 0, header, noCopy); err != nil {
 		return Repaired{}, err
 	}
-	if err := inOrder(r.ctx, first, o.Workers, t.size(), t.ranges(first), r.mendRange, r.collect); err != nil {
+	if err := inOrder(r.ctx, source, o.Workers, t.size(), t.ranges(source), r.mendRange, r.collect); err != nil {
 		return Repaired{}, err
 	}
 	receipt, err := w.seal(r.confirm)
@@ -150,61 +149,52 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 		return Repaired{}, err
 	}
 	PassOptions{Progress: o.Progress}.report(receipt.Size - t.tailStart + alignment)
-	return Repaired{receipt, r.mends, max(first.Size-receipt.Size, 0)}, err
+	dropped := max(source.Size-receipt.Size, 0)
+	return Repaired{Receipt: receipt, Mends: r.mends, Dropped: dropped, VersionUnknown: !r.versionKnown}, err
 }
 
 // confirm decides whether the new file, whose tail is sealed, may be published.
 func (r *repair) confirm(sealed *trailer) error {
-	trailer, footer := sealed.splitTail()
-	if sealed.identity != r.identity {
+	if sealed.identity != r.identity() {
 		r.identityFailed = true
-		damage := damaged("", 0, 0, "the best that the copies give has the identity %v, not %v", sealed.identity, r.identity)
+		const text = "what is left has the identity %v, not %v, so either that is wrong or the content is"
+		damage := damaged("", 0, 0, text, sealed.identity, r.identity())
 		if r.trailer.proof == unproven { // the stored identity may be what is damaged
 			return r.undecided(damage)
 		}
-		return r.copies[0].source.Error("repair", damage)
+		return r.first.source.Error("repair", damage)
 	}
+	trailer, footer := sealed.splitTail()
 	if r.footer != nil && r.footer.trailerCRC != crc32c.Checksum(trailer) {
-		return r.copies[r.trailerFrom].source.Error("repair", ErrOtherContent)
+		return r.trailer.from.otherContent("its trailer does not fit the footer that ends one of the copies; leave one of the two out")
 	}
-	from := r.trailerFrom
+	trailerFrom := r.trailer.from.index
 	if r.trailer.proof == unproven { // so it has been rebuilt
-		from = noCopy
+		trailerFrom = noCopy
 	}
 	err := cmp.Or(
 		r.checkEnd(sealed),
-		r.noteMend("trailer", sealed.tailStart, trailer, from),
+		r.noteMend("trailer", sealed.tailStart, trailer, trailerFrom),
 		r.noteMend("footer", sealed.size()-footerSize, footer, noCopy),
 	)
 	if err != nil {
 		return err
 	}
-	for _, c := range r.copies {
-		_ = c.source.Close() // it was only read, and Windows replaces no file that is open
+	for _, f := range r.copies {
+		_ = f.source.Close() // it was only read, and Windows replaces no file that is open
 	}
 	return r.ctx.Err()
 }
 
-// checkEnd calls checkChange for all that the first copy has after the sections.
-func (r *repair) checkEnd(sealed *trailer) error {
-	first := r.copies[0]
-	start, right := sealed.tailStart, sealed.tail
-	if first.source.Size <= alignment { // elsewhere any header may go, as it holds no content
-		start, right = 0, header
-	}
-	return first.readEach(r.ctx, start, first.source.Size, func(old []byte, off int64) error {
-		return r.checkChange(old, right[min(off-start, int64(len(right))):], off)
-	})
-}
-
 // noteMend adds a Mend if the first copy does not have the right bytes at off.
 func (r *repair) noteMend(part string, off int64, right []byte, from int) error {
-	damage, err := r.copies[0].compare(part, off, right)
-	if damage != nil {
-		if from != 0 {
-			damage.Bit = noBit
-		}
-		r.mends = append(r.mends, Mend{part, off, damage.Length, from, damage.Bit})
+	damage, err := r.first.compare(part, off, right)
+	if damage == nil {
+		return err
 	}
-	return err
+	if from != r.first.index { // so no bit was flipped back
+		damage.Bit = noBit
+	}
+	r.mends = append(r.mends, Mend{part, off, damage.Length, from, damage.Bit})
+	return nil
 }

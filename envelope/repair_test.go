@@ -125,7 +125,7 @@ func TestRepairSaysWhatItTookFromWhere(t *testing.T) {
 		{"padding", int64(block(5) + 10), alignment - 10, -1, -1},
 		{"trailer", int64(trailer), int64(footer - trailer), 1, -1},
 	}
-	if !bytes.Equal(got, want) || !reflect.DeepEqual(repaired, Repaired{mustOpen(t, want).Receipt(), mends, 0}) {
+	if !bytes.Equal(got, want) || !reflect.DeepEqual(repaired, Repaired{Receipt: mustOpen(t, want).Receipt(), Mends: mends}) {
 		t.Errorf("got %+v", repaired)
 	}
 }
@@ -286,6 +286,31 @@ func TestAFileWithoutItsTailIsRepairedIfOnlyZerosChangeOrByIdentity(t *testing.T
 	damagedBlock := spoiled(want, cut{100, 200})
 	wantRepairOnlyByIdentity(t, want, ErrOtherContent, cutOff(damagedBlock, 200), want)
 	wantRepairOnlyByIdentity(t, want, ErrOtherContent, spoiled(want, cut{trailer, len(want)}), want)
+}
+
+func TestARepairSaysWhenNothingShowsTheVersion(t *testing.T) {
+	whole := sealBytes(t, random(1, 3*BlockSize))
+	for name, test := range map[string]struct {
+		file    []byte
+		given   Identity
+		unknown bool
+	}{
+		"no tail":                    {cutOff(whole, 200), Identity{}, true},
+		"half an identity":           {cutOff(whole, footerSize+16), Identity{}, true},
+		"no tail, but it is given":   {cutOff(whole, 200), mustOpen(t, whole).Identity(), false},
+		"no footer, but its trailer": {cutOff(whole, footerSize), Identity{}, false},
+		"a bad block":                {spoiled(whole, cut{100, 200}), Identity{}, false},
+	} {
+		_, repaired, err := repairAs(t, test.given, test.file, whole)
+		if err != nil || repaired.VersionUnknown != test.unknown {
+			t.Errorf("%s: got %+v and %v", name, repaired, err)
+		}
+	}
+}
+
+func TestAFurtherCopyWithBytesAddedLendsItsTrailerOnlyByIdentity(t *testing.T) {
+	want := sealBytes(t, random(1, 2*BlockSize))
+	wantRepairOnlyByIdentity(t, want, ErrDamaged, want[:5000], slices.Concat(want, []byte("\n")))
 }
 
 func TestATrailerOrAFooterAloneSaysWhichVersionAFileIs(t *testing.T) {

@@ -75,9 +75,9 @@ func Salvage(ctx context.Context, w io.Writer, c Copy, opts PassOptions) (Salvag
 	return takeSurvey(ctx, c, w, opts)
 }
 
-// A survey goes through a copy, and writes its content to out if that is set.
+// A survey goes through a file, and writes its content to out if that is set.
 type survey struct {
-	*openCopy
+	*rawFile
 	Salvaged
 	ctx     context.Context
 	options PassOptions
@@ -90,7 +90,7 @@ func takeSurvey(ctx context.Context, c Copy, out io.Writer, opts PassOptions) (S
 		return Salvaged{}, err
 	}
 	defer opened.source.Close()
-	s := survey{openCopy: opened, ctx: ctx, options: opts, out: out}
+	s := survey{rawFile: opened, ctx: ctx, options: opts, out: out}
 	if err := s.run(); err != nil {
 		return Salvaged{}, err
 	}
@@ -98,18 +98,22 @@ func takeSurvey(ctx context.Context, c Copy, out io.Writer, opts PassOptions) (S
 }
 
 func (s *survey) run() error {
-	if err := cmp.Or(s.checkNotForeign(), s.checkPart("header", 0, header[:min(alignment, s.source.Size)])); err != nil {
+	if err := s.checkNotForeign(); err != nil {
 		return err
 	}
-	if s.out != nil && s.trailer != nil && len(s.trailer.lengths) > 1 {
-		if t := s.trailer; t.proof == proven && s.endsInFooter() {
-			return s.source.Error("salvage", fmt.Errorf("holds %d sections of kind %q, not one stream of bytes", len(t.lengths), t.kind))
+	if err := s.listIfDiffers("header", 0, header[:min(alignment, s.source.Size)]); err != nil {
+		return err
+	}
+	if t := s.trailer; t != nil && len(t.lengths) > 1 && s.out != nil {
+		if t.proof == proven && s.endsInFooter() {
+			const text = "holds %d sections of kind %q, not one stream of bytes, so it can be repaired but not salvaged"
+			return s.source.Error("salvage", fmt.Errorf(text, len(t.lengths), t.kind))
 		}
 		s.trailer = nil // it may be wrong, so it is no reason to withhold the bytes
 	}
 	if s.trailer == nil {
-		s.addLostTail("; no block can be checked")
-		return s.copyUnchecked()
+		s.listLostTail("; no block can be checked")
+		return s.writeUnchecked()
 	}
 	if err := s.checkSections(); err != nil {
 		return err
@@ -118,18 +122,18 @@ func (s *survey) run() error {
 		return err
 	}
 	s.Damage.add(addedTo(s.source.Name, s.source.Size-s.extraBytes(), s.source.Size))
-	return s.copyUnchecked()
+	return s.writeUnchecked()
 }
 
-// checkPart lists the bytes at off as damage, unless they are want.
-func (s *survey) checkPart(what string, off int64, want []byte) error {
+// listIfDiffers lists the bytes at off as damage, unless they are want.
+func (s *survey) listIfDiffers(what string, off int64, want []byte) error {
 	damage, err := s.compare(what, off, want)
 	s.Damage.add(damage)
 	return err
 }
 
-// copyUnchecked writes the rest of the file, as any of it may be content.
-func (s *survey) copyUnchecked() error {
+// writeUnchecked writes the rest of the file, as any of it may be content.
+func (s *survey) writeUnchecked() error {
 	s.Unsized = true
 	if s.out == nil {
 		return nil
@@ -160,13 +164,14 @@ func (s *survey) checkSections() error {
 		}
 	}
 	pass := (&Reader{source: s.source, trailer: t.trailer}).NewPass(s.ctx, s.options)
-	computed, err := (&scan{Pass: pass, out: s.out, damagedCopy: s.openCopy, onDamage: onDamage}).run()
+	blocks := scan{Pass: pass, out: s.out, damagedFile: s.rawFile, onDamage: onDamage}
+	computed, err := blocks.run()
 	if err != nil {
 		return err
 	}
 	s.Unsized = t.proof != proven
 	switch {
-	case computed.IsZero():
+	case computed.IsZero(): // there is none, or it was not to be checked
 	case computed == t.identity && t.proof != proven: // so the blocks are right, whatever the table says
 		others := slices.DeleteFunc(s.Damage.Places, func(e *DamageError) bool { return e.Section >= 0 })
 		s.Salvaged = Salvaged{Size: s.Size, Damage: DamageList{Places: others, Count: int64(len(others))}}
@@ -197,15 +202,15 @@ func (s *survey) checkTail() error {
 		if s.Damage.Unchecked > 0 {
 			remark += fmt.Sprintf("; %d of its %d blocks are unchecked, as their CRCs are lost", s.Damage.Unchecked, t.blocks)
 		}
-		s.addLostTail(remark)
+		s.listLostTail(remark)
 		return nil
 	}
 	trailer, footer := t.splitTail()
-	return cmp.Or(s.checkPart("trailer", t.tailStart, trailer), s.checkPart("footer", t.size()-footerSize, footer))
+	return cmp.Or(s.listIfDiffers("trailer", t.tailStart, trailer), s.listIfDiffers("footer", t.size()-footerSize, footer))
 }
 
-// addLostTail lists the damage that keeps the trailer from being checked.
-func (s *survey) addLostTail(remark string) {
+// listLostTail lists the damage that keeps the trailer from being checked.
+func (s *survey) listLostTail(remark string) {
 	damage := noFooter(s.source)
 	if s.endsInFooter() {
 		damage = damaged(s.source.Name, s.footer.trailerStart, s.footer.trailerSize, "bad trailer at byte %d", s.footer.trailerStart)

@@ -20,9 +20,9 @@ type scan struct {
 	out      io.Writer // if set, takes the blocks
 	identity hash.Hash // nil if the pass does not check it
 
-	// If these are set, the scan reads what it can of the copy, and passes damage
+	// If these are set, the scan reads what it can of the file, and passes damage
 	// to onDamage instead of stopping at it.
-	damagedCopy *openCopy
+	damagedFile *rawFile
 	onDamage    func(*DamageError)
 }
 
@@ -50,10 +50,10 @@ func (s *scan) run() (Identity, error) {
 }
 
 // inOrder works on the ranges in parallel, and delivers the results in order. They
-// hold about size bytes that need work.
-func inOrder[R any](ctx context.Context, source *mapping.Source, choice int, size int64, ranges iter.Seq[partRange], work func(partRange) R, deliver func(R) error) error {
-	workers := parallel.Workers(choice)
-	if source.Remote() && choice <= 0 {
+// hold about size bytes that need work, and wanted is as [PassOptions.Workers].
+func inOrder[R any](ctx context.Context, source *mapping.Source, wanted int, size int64, ranges iter.Seq[partRange], work func(partRange) R, deliver func(R) error) error {
+	workers := parallel.Workers(wanted)
+	if source.Remote() && wanted <= 0 {
 		workers = max(workers, mapping.Requests)
 	}
 	if workers > 1 && size > tileSize+tileSize/2 {
@@ -113,7 +113,7 @@ func (s *scan) check(whole partRange) *checkedRange {
 	if s.reader.source.InMemory() && s.out == nil {
 		c.err = s.checkInPlace(c, needed)
 	} else {
-		c.err = s.checkCopy(c, needed)
+		c.err = s.checkInBuffer(c, needed)
 	}
 	return c
 }
@@ -129,11 +129,11 @@ func (s *scan) checkInPlace(c *checkedRange, needed partRange) (err error) {
 	return nil
 }
 
-func (s *scan) checkCopy(c *checkedRange, needed partRange) (err error) {
+func (s *scan) checkInBuffer(c *checkedRange, needed partRange) (err error) {
 	var missing gaps
 	buf := parallel.Borrow(int(needed.to - needed.from))
-	if s.damagedCopy != nil {
-		missing, err = s.damagedCopy.fill(buf.Bytes, needed.from)
+	if s.damagedFile != nil {
+		missing, err = s.damagedFile.fill(buf.Bytes, needed.from)
 	} else {
 		err = s.reader.source.Fill(buf.Bytes, needed.from)
 	}
@@ -170,7 +170,7 @@ func (s *scan) checkBytes(c *checkedRange, needed partRange, content []byte, mis
 		held := content[p.start-needed.from:][:p.size]
 		switch {
 		case !s.needs(p):
-		case missing.touch(p):
+		case missing.overlap(p):
 			c.damage = append(c.damage, p.damaged(name, "the disk cannot read all of the %d bytes at byte %d", p.size, p.start))
 		case !p.intact(held):
 			c.damage = append(c.damage, p.mismatch(name, crc32c.Checksum(held)))

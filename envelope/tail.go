@@ -15,114 +15,112 @@ type foundFooter struct {
 	trailerStart int64
 }
 
-// deniesIdentity reports whether there is a footer, and it says that there is no identity.
-func (f *foundFooter) deniesIdentity() bool { return f != nil && f.features&featureIdentity == 0 }
-
-// A foundTrailer is what a copy has of a trailer, with zeros for what is lost.
+// A foundTrailer is what a file has of a trailer, with zeros for what is lost.
 type foundTrailer struct {
 	*trailer
 	proof proof
+	from  *rawFile
 }
 
 // A proof is how far a trailer can be trusted.
 type proof int
 
 const (
-	unproven proof = iota // it stands where its own lengths put it, but its CRC is lost or wrong
-	guessed               // its CRC holds once a bit is flipped back
-	proven                // its CRC holds
+	unproven     proof = iota // it stands where its own lengths put it, but its CRC is lost or wrong
+	provenByFlip              // its CRC holds once a bit is flipped back
+	proven                    // its CRC holds
 )
 
 // lostCRCOf reports whether the CRC of a block has been cut off or zeroed.
 func (t *foundTrailer) lostCRCOf(block part) bool { return t.proof == unproven && block.crc() == 0 }
 
 // extraBytes returns the number of bytes after the footer. If there are any, the tail
-// need not be the copy's own: the content of an envelope can start with all but the
+// need not be the file's own: the content of an envelope can start with all but the
 // header of another, and once it is cut short it looks like that other with bytes added.
-func (c *openCopy) extraBytes() int64 {
-	if c.footer == nil {
+func (f *rawFile) extraBytes() int64 {
+	if f.footer == nil {
 		return 0
 	}
-	return max(c.source.Size-c.footer.trailerStart-c.footer.trailerSize-footerSize, 0)
+	return max(f.source.Size-f.footer.trailerStart-f.footer.trailerSize-footerSize, 0)
 }
 
-func (c *openCopy) endsInFooter() bool { return c.footer != nil && c.extraBytes() == 0 }
+func (f *rawFile) endsInFooter() bool { return f.footer != nil && f.extraBytes() == 0 }
 
-// findTail sets as much of c.footer and c.trailer as the copy has.
-func (c *openCopy) findTail(ctx context.Context) (err error) {
-	if c.footer, err = c.footerEndingAt(c.source.Size); err != nil {
+// findTail sets as much of f.footer and f.trailer as the file has.
+func (f *rawFile) findTail(ctx context.Context) (err error) {
+	if f.footer, err = f.footerEndingAt(f.source.Size); err != nil {
 		return err
 	}
-	if c.trailer, err = c.trailerUnder(c.footer); err != nil {
+	if f.trailer, err = f.trailerNamedBy(f.footer); err != nil {
 		return err
 	}
-	if c.trailer != nil {
-		if c.trailer.tailStart == c.footer.trailerStart {
+	if f.trailer != nil {
+		if f.trailer.tailStart == f.footer.trailerStart {
 			return nil
 		}
-		c.footer, c.trailer = nil, nil // they are out of place, as those of an envelope within this one are
+		f.footer, f.trailer = nil, nil // out of place, so they are those of an envelope within the content
 	}
-	return c.searchBackwards(ctx)
+	return f.searchBackwards(ctx)
 }
 
 // footerEndingAt returns the footer that ends at an offset, or nil. Its magic may be damaged.
-func (c *openCopy) footerEndingAt(end int64) (*foundFooter, error) {
+func (f *rawFile) footerEndingAt(end int64) (*foundFooter, error) {
 	if end < alignment+footerSize {
 		return nil, nil
 	}
-	p, err := c.read(end-footerSize, footerSize)
+	p, err := f.read(end-footerSize, footerSize)
 	if err != nil {
 		return nil, err
 	}
-	f, err := parseFooter(c.source, p, end)
-	start := end - footerSize - f.trailerSize
+	fields, err := parseFooter(f.source, p, end)
+	start := end - footerSize - fields.trailerSize
 	misplaced := err == nil && start%alignment != 0
 	if misplaced || errors.Is(err, ErrDamaged) {
 		return nil, nil
 	}
-	return &foundFooter{f, start}, err
+	return &foundFooter{fields, start}, err
 }
 
-// trailerUnder returns the trailer that has the place and the CRC that f gives, or nil.
-// The footer may be that of another copy, or nil.
-func (c *openCopy) trailerUnder(f *foundFooter) (*foundTrailer, error) {
-	if f == nil {
+// trailerNamedBy returns the trailer that has the place and the CRC that footer gives, or nil.
+// The footer may be that of another file, or nil.
+func (f *rawFile) trailerNamedBy(footer *foundFooter) (*foundTrailer, error) {
+	if footer == nil {
 		return nil, nil
 	}
-	p, err := c.read(f.trailerStart, f.trailerSize)
+	p, err := f.read(footer.trailerStart, footer.trailerSize)
 	if err != nil {
 		return nil, err
 	}
 	proof := proven
-	if difference := crc32c.Checksum(p) ^ f.trailerCRC; difference != 0 {
-		bit, ok := flippedBit(difference, f.trailerSize)
+	if difference := crc32c.Checksum(p) ^ footer.trailerCRC; difference != 0 {
+		bit, ok := flippedBit(difference, footer.trailerSize)
 		if !ok {
 			return nil, nil
 		}
 		p = flipped(p, bit)
-		proof = guessed
+		proof = provenByFlip
 	}
-	if t, ok := parseTail(appendFooter(p, f.features), f.features); ok {
-		return &foundTrailer{t, proof}, nil
+	if t, ok := parseTail(appendFooter(p, footer.features), footer.features); ok {
+		return &foundTrailer{t, proof, f}, nil
 	}
 	return nil, nil
 }
 
 // searchBackwards looks for the last description whose lengths lead exactly to itself.
-func (c *openCopy) searchBackwards(ctx context.Context) error {
+func (f *rawFile) searchBackwards(ctx context.Context) error {
 	const maxLengths = 4 + 8*MaxSections // bytes in a description before its kind
-	step := maxRangeSize(c.source)
+	step := maxRangeSize(f.source)
 	buf := parallel.Borrow(int(step + maxLengths))
 	defer buf.Return()
-	for last := c.source.Size &^ (alignment - 1); last >= alignment && ctx.Err() == nil; last -= step {
+	for last := f.source.Size / alignment * alignment; last >= alignment && ctx.Err() == nil; last -= step {
 		first := max(last-step+alignment, alignment)
 		p := buf.Bytes[:last-first+maxLengths]
-		if _, err := c.fill(p, first); err != nil {
+		if _, err := f.fill(p, first); err != nil {
 			return err
 		}
 		for off := last; off >= first; off -= alignment {
-			if size, ok := describesItself(p[off-first:], off, c.source.Size); ok {
-				if err := c.tryTailAt(off, size); err != nil || c.trailer != nil {
+			if size, ok := describesItself(p[off-first:], off, f.source.Size); ok {
+				if err := f.tryTailAt(off, size); err != nil || f.trailer != nil {
 					return err
 				}
 			}
@@ -150,50 +148,56 @@ func describesItself(p []byte, off, fileSize int64) (size int64, ok bool) {
 
 // tryTailAt takes the size bytes at off for a description and a CRC table. Content can
 // pass for those, so their footer must follow, or else the file must end by its place.
-func (c *openCopy) tryTailAt(off, size int64) error {
-	for _, trailerSize := range []int64{size + identitySize, size} {
-		f, err := c.footerEndingAt(off + trailerSize + footerSize)
-		switch {
-		case err != nil:
+func (f *rawFile) tryTailAt(off, size int64) error {
+	endWithIdentity := off + size + identitySize + footerSize
+	for _, end := range []int64{endWithIdentity, endWithIdentity - identitySize} {
+		found, err := f.footerEndingAt(end)
+		if err != nil {
 			return err
-		case f == nil || f.trailerStart != off:
-		case c.footer == nil || c.footer.footer == f.footer: // one at the end stands, unless it repeats this one
-			c.footer = f
-			if c.trailer, err = c.trailerUnder(f); err != nil || c.trailer != nil {
-				return err
-			}
-			return c.takeUnprovenTrailer(off, size)
 		}
+		if found == nil || found.trailerStart != off {
+			continue
+		}
+		if f.footer != nil && f.footer.footer != found.footer {
+			return nil // the one that ends the file counts for more
+		}
+		f.footer = found
+		if f.trailer, err = f.trailerNamedBy(found); err != nil || f.trailer != nil {
+			return err
+		}
+		return f.takeUnprovenTrailer(off, size)
 	}
-	if c.footer != nil || c.source.Size > off+size+identitySize+footerSize {
+	if f.footer != nil || f.source.Size > endWithIdentity {
 		return nil
 	}
-	return c.takeUnprovenTrailer(off, size)
+	return f.takeUnprovenTrailer(off, size)
 }
 
-// takeUnprovenTrailer sets c.trailer to the size bytes at off, and any identity after them.
-func (c *openCopy) takeUnprovenTrailer(off, size int64) error {
-	p, err := c.read(off, size+identitySize)
+// takeUnprovenTrailer sets f.trailer to the size bytes at off, and any identity after them.
+func (f *rawFile) takeUnprovenTrailer(off, size int64) error {
+	p, err := f.read(off, size+identitySize)
 	if err != nil {
 		return err
 	}
-	present := c.source.Size - off
-	if present < size { // part of a CRC is none
-		clear(p[size-(size-present+3)&^3:])
+	present := f.source.Size - off
+	if present < size {
+		lostCRCs := (size - present + 3) / 4 // one that is cut in two is lost too
+		clear(p[size-4*lostCRCs:])
 	}
 	identityLost := present < size+identitySize || Identity(p[size:]).IsZero()
-	footerInItsPlace := c.footer.deniesIdentity() || bytes.HasSuffix(p, []byte(magic))
+	neverHadOne := bytes.HasSuffix(p, []byte(magic)) // the footer stands in its place
 	features := uint32(featureIdentity)
-	if identityLost || footerInItsPlace {
+	if identityLost || neverHadOne {
 		p, features = p[:size], 0
 	}
 	t, ok := parseTail(appendFooter(p, features), features)
-	if !ok || t.tailStart != off {
+	if !ok {
 		return nil
 	}
-	// Content that starts with a count and some zeros passes for empty sections.
-	if t.blocks > 0 || c.footer != nil || t.identity == Identity(newIdentity(p[:size]).Sum(nil)) {
-		c.trailer = &foundTrailer{t, unproven}
+	// Content that starts with a count and some zeros passes for empty sections,
+	// so those need a footer or their identity.
+	if t.blocks > 0 || f.footer != nil || t.identity == Identity(newIdentity(p[:size]).Sum(nil)) {
+		f.trailer = &foundTrailer{t, unproven, f}
 	}
 	return nil
 }

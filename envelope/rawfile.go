@@ -24,16 +24,17 @@ type Copy struct {
 	Size   int64
 }
 
-// An openCopy is the bytes of a Copy, and what they alone tell of its tail.
-type openCopy struct {
+// A rawFile is the unchecked bytes of a Copy, and what they alone tell of its tail.
+type rawFile struct {
+	index   int // among the copies of a repair
 	source  *mapping.Source
 	footer  *foundFooter  // or nil
 	trailer *foundTrailer // or nil
 }
 
 // open opens c, and looks for its tail. The caller closes the source.
-func (c Copy) open(ctx context.Context) (opened *openCopy, err error) {
-	opened = new(openCopy)
+func (c Copy) open(ctx context.Context) (opened *rawFile, err error) {
+	opened = new(rawFile)
 	switch {
 	case c.Reader == nil:
 		if opened.source, err = mapping.Open(c.Name); err != nil {
@@ -52,28 +53,28 @@ func (c Copy) open(ctx context.Context) (opened *openCopy, err error) {
 	return opened, nil
 }
 
-// checkNotForeign returns [ErrForeign] if nothing at all marks c as an envelope.
-func (c *openCopy) checkNotForeign() error {
-	if c.footer == nil && c.trailer == nil {
-		if _, err := readTrailer(c.source); errors.Is(err, ErrForeign) {
+// checkNotForeign returns [ErrForeign] if nothing at all marks f as an envelope.
+func (f *rawFile) checkNotForeign() error {
+	if f.footer == nil && f.trailer == nil {
+		if _, err := readTrailer(f.source); errors.Is(err, ErrForeign) {
 			return err
 		}
 	}
 	return nil
 }
 
-// gaps are the ranges of a copy that could not be read.
+// gaps are the ranges of a file that could not be read.
 type gaps []Range
 
-func (g gaps) touch(p part) bool {
+func (g gaps) overlap(p part) bool {
 	return slices.ContainsFunc(g, func(r Range) bool { return r.Offset < p.end() && p.start < r.Offset+r.Length })
 }
 
-// fill copies the bytes at off into p. It puts zeros for those that are past the end,
+// fill reads the bytes at off into p. It puts zeros for those that are past the end,
 // or that the disk cannot read, and returns their ranges.
-func (c *openCopy) fill(p []byte, off int64) (missing gaps, err error) {
+func (f *rawFile) fill(p []byte, off int64) (missing gaps, err error) {
 	const sector = 4096
-	if present := max(c.source.Size-off, 0); present < int64(len(p)) {
+	if present := max(f.source.Size-off, 0); present < int64(len(p)) {
 		missing = gaps{{off + present, int64(len(p)) - present}}
 		clear(p[present:])
 		p = p[:present]
@@ -81,12 +82,12 @@ func (c *openCopy) fill(p []byte, off int64) (missing gaps, err error) {
 	if len(p) == 0 {
 		return missing, nil
 	}
-	if err := c.source.Fill(p, off); !errors.Is(err, syscall.EIO) {
+	if err := f.source.Fill(p, off); !errors.Is(err, syscall.EIO) {
 		return missing, err
 	}
 	for len(p) > 0 {
 		n := min(int64(len(p)), sector-off%sector)
-		if err := c.source.Fill(p[:n], off); errors.Is(err, syscall.EIO) {
+		if err := f.source.Fill(p[:n], off); errors.Is(err, syscall.EIO) {
 			clear(p[:n])
 			missing = append(missing, Range{off, n})
 		} else if err != nil {
@@ -98,23 +99,23 @@ func (c *openCopy) fill(p []byte, off int64) (missing gaps, err error) {
 }
 
 // read returns the n bytes at off, as fill gives them.
-func (c *openCopy) read(off, n int64) ([]byte, error) {
+func (f *rawFile) read(off, n int64) ([]byte, error) {
 	if !mapping.CanAllocate(n) {
-		return nil, trailerTooLarge(c.source, n)
+		return nil, trailerTooLarge(f.source, n)
 	}
 	p := make([]byte, n, n+footerSize)
-	_, err := c.fill(p, off)
+	_, err := f.fill(p, off)
 	return p, err
 }
 
 // readEach passes the bytes between two offsets to use, a buffer at a time, as fill gives them.
-func (c *openCopy) readEach(ctx context.Context, from, to int64, use func(p []byte, off int64) error) error {
-	step := maxRangeSize(c.source)
+func (f *rawFile) readEach(ctx context.Context, from, to int64, use func(p []byte, off int64) error) error {
+	step := maxRangeSize(f.source)
 	buf := parallel.Borrow(int(step))
 	defer buf.Return()
 	for off := from; off < to && ctx.Err() == nil; off += step {
 		p := buf.Bytes[:min(step, to-off)]
-		if _, err := c.fill(p, off); err != nil {
+		if _, err := f.fill(p, off); err != nil {
 			return err
 		}
 		if err := use(p, off); err != nil {
@@ -125,13 +126,14 @@ func (c *openCopy) readEach(ctx context.Context, from, to int64, use func(p []by
 }
 
 // compare returns the damage to the bytes at off, which should be want, or nil.
-func (c *openCopy) compare(what string, off int64, want []byte) (*DamageError, error) {
+func (f *rawFile) compare(what string, off int64, want []byte) (*DamageError, error) {
 	n := int64(len(want))
-	got, err := c.read(off, n)
-	if intact := bytes.Equal(got, want) && off+n <= c.source.Size; intact || err != nil {
+	got, err := f.read(off, n)
+	intact := bytes.Equal(got, want) && off+n <= f.source.Size
+	if intact || err != nil {
 		return nil, err
 	}
-	damage := damaged(c.source.Name, off, n, "bad %s at byte %d", what, off)
+	damage := damaged(f.source.Name, off, n, "bad %s at byte %d", what, off)
 	bit, ok := flippedBit(crc32c.Checksum(got)^crc32c.Checksum(want), n)
 	if ok && bytes.Equal(flipped(got, bit), want) {
 		damage.Bit = 8*off + bit
