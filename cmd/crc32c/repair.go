@@ -23,7 +23,8 @@ need be whole. Failing that, a single flipped bit is put right, if the identity
 confirms it. Says what came from where, and prints the identity and OUT.
 
 If the end of FILE is gone, pass the identity that seal printed. Without that,
-FILE may be another version than its copies, so only zeros in it are changed.`,
+nothing shows that FILE and a copy are the same version. So repair then only
+fills in bytes that are zero or missing, and warns you.`,
 		Example: `  crc32c repair -o fixed.env backup.env
   crc32c repair --force -o backup.env backup.env /mnt/mirror/backup.env
   crc32c repair --identity "$(cut -c-64 receipt.txt)" -o fixed.env cut.env`,
@@ -78,9 +79,9 @@ func (r *repairer) explain(err error, name string) error {
 	path, _ := splitError(err)
 	switch {
 	case errors.Is(err, envelope.ErrNeedsIdentity):
-		return fmt.Errorf("%w: pass it with --identity, or else try 'crc32c unseal --salvage'", blame(name, err))
+		return fmt.Errorf("%w: pass it with --identity. Without a receipt, repair a copy that you trust instead, or try 'crc32c unseal --salvage'", blame(name, err))
 	case errors.Is(err, envelope.ErrDamaged):
-		return fmt.Errorf("%w; 'crc32c unseal --salvage' gets out what is left", blame(name, err))
+		return fmt.Errorf("%w; name another copy too, or else 'crc32c unseal --salvage' gets out what is left", blame(name, err))
 	case path == r.out.path:
 		return r.out.explain(err)
 	}
@@ -97,7 +98,18 @@ func (r *repairer) report(repaired envelope.Repaired, names []string) {
 	} else if len(repaired.Mends) == 0 {
 		say("was intact")
 	}
+	if repaired.VersionUnknown {
+		say("does not end in an intact tail, so nothing shows that it was the same version as the copy; " + howToMakeSure(repaired.Identity))
+	}
 	r.printReceipt(r.out.path, repaired.Receipt)
+}
+
+// howToMakeSure says how to tell whether a result with this identity is the version that was sealed.
+func howToMakeSure(result envelope.Identity) string {
+	if result.IsZero() {
+		return "the result has no identity, so to make sure, check its content"
+	}
+	return "to make sure, compare the identity printed here with the one that seal printed"
 }
 
 // describeMend says where the bytes of a mend came from.

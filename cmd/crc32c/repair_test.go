@@ -42,7 +42,7 @@ func TestRepairWritesTheOriginalOrNothing(t *testing.T) {
 	_, receipt := sh.damagedTwice()
 	sh.write("half", sh.read("good")[:50_000])
 	sh.sealText("other", hello)
-	sh.fails("bad: damaged envelope: block 1 of section 0 at byte 16448 is lost: no copy has it intact; 'crc32c unseal --salvage'", "repair", "-o", "fixed", "bad")
+	sh.fails("bad: damaged envelope: block 1 of section 0 at byte 16448 is lost: no copy has it intact; name another copy too", "repair", "-o", "fixed", "bad")
 	sh.fails("other: not a copy of the same envelope", "repair", "-o", "fixed", "bad", "half", "other")
 	sh.fails("missing: ", "repair", "-o", "fixed", "bad", "missing")
 	sh.fails("in: not an envelope", "repair", "-o", "fixed", "in")
@@ -88,6 +88,41 @@ func TestRepairDoesNotRollAFileBackToAnotherVersion(t *testing.T) {
 	if got.stdout != receipt || sh.read("v2") != sh.read("mirror") {
 		t.Errorf("not the original, after %+v", got)
 	}
+}
+
+func TestRepairWarnsIfNothingShowsTheVersion(t *testing.T) {
+	const warning = "nothing shows that it was the same version as the copy; "
+	sh := newShell(t)
+	_, receipt := sh.damagedTwice()
+	sh.ok("seal", "--no-identity", "-o", "bare", "in")
+	sh.write("cut", sh.read("good")[:50_000])
+	for advice, whole := range map[string]string{"to make sure, compare the identity": "good", "the result has no identity": "bare"} {
+		got := sh.run("repair", "--force", "-o", "fixed", "cut", whole)
+		if got.status != 0 || !strings.Contains(got.stderr, warning+advice) {
+			t.Errorf("from %s: got %+v", whole, got)
+		}
+	}
+
+	got := sh.run("repair", "--identity", receipt[:64], "--force", "-o", "fixed", "cut", "good")
+	if got.stdout != receipt || strings.Contains(got.stderr, warning) {
+		t.Errorf("with the identity: got %+v", got)
+	}
+}
+
+func TestARefusedRepairSaysWhatToDo(t *testing.T) {
+	sh := newShell(t)
+	sh.damagedTwice()
+	other := sh.ok("seal", "-o", "other", "bad")[:64]
+	sh.write("cut", sh.read("good")[:50_000])
+	sh.write("no-end", sh.read("good"))
+	sh.cutOff("no-end", 70)
+	sh.fails("leave one of the two out", "repair", "-o", "fixed", "bad", "other")
+	sh.fails("check the receipt", "repair", "--identity", other, "-o", "fixed", "bad")
+	sh.fails("so either that is wrong or the content is", "repair", "--identity", other, "-o", "fixed", "no-end")
+	sh.fails("repair a copy that you trust instead", "repair", "-o", "fixed", "no-end")
+	sh.ok("seal", "--no-identity", "-o", "bare", "bad")
+	sh.fails("if you trust another copy, repair that one instead", "repair", "-o", "fixed", "cut", "bare")
+	sh.fails("no copy has its trailer; name another copy too", "repair", "-o", "fixed", "cut")
 }
 
 func TestAFileThatHasLostTheEndOfItsTableIsUncheckedAndNeedsNoCopy(t *testing.T) {
