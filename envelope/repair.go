@@ -157,7 +157,7 @@ func (r *repair) run(create func(Options) (*Writer, error)) (Repaired, error) {
 func (r *repair) confirm(sealed *trailer) error {
 	if sealed.identity != r.identity() {
 		r.identityFailed = true
-		const text = "what is left has the identity %v, not %v, so either that is wrong or the content is"
+		const text = "what is left has the identity %v, not the expected %v, so either the content is damaged or the expected identity is wrong"
 		damage := damaged("", 0, 0, text, sealed.identity, r.identity())
 		if r.trailer.proof == unproven { // the stored identity may be what is damaged
 			return r.undecided(damage)

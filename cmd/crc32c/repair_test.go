@@ -118,7 +118,7 @@ func TestARefusedRepairSaysWhatToDo(t *testing.T) {
 	sh.cutOff("no-end", 70)
 	sh.fails("leave one of the two out", "repair", "-o", "fixed", "bad", "other")
 	sh.fails("check the receipt", "repair", "--identity", other, "-o", "fixed", "bad")
-	sh.fails("so either that is wrong or the content is", "repair", "--identity", other, "-o", "fixed", "no-end")
+	sh.fails("the expected identity is wrong", "repair", "--identity", other, "-o", "fixed", "no-end")
 	sh.fails("repair a copy that you trust instead", "repair", "-o", "fixed", "no-end")
 	sh.ok("seal", "--no-identity", "-o", "bare", "bad")
 	sh.fails("if you trust another copy, repair that one instead", "repair", "-o", "fixed", "cut", "bare")
