@@ -8,7 +8,7 @@ import (
 )
 
 // chooseTail settles which envelope is being repaired. The copies that end in a footer
-// must agree on it, and the trailer is the best one that is proven or can be confirmed.
+// must agree on it, and the trailer is the usable one with the best proof.
 func (r *repair) chooseTail() error {
 	for _, f := range r.copies {
 		if !f.endsInFooter() {
@@ -19,28 +19,40 @@ func (r *repair) chooseTail() error {
 			return f.otherContent("it ends in another footer than a copy before it; leave one of the two out")
 		}
 	}
-	given := r.options.Identity
 	for _, f := range r.copies {
-		t, err := f.trailerNamedBy(r.footer)
-		if err != nil {
+		t, err := r.usableTrailer(f)
+		switch {
+		case err != nil:
 			return err
-		}
-		if t == nil && (f.extraBytes() == 0 || !given.IsZero()) {
-			t = f.trailer
-		}
-		usable := t != nil && (t.proof == proven || !cmp.Or(given, t.identity).IsZero())
-		if usable && (r.trailer == nil || t.proof > r.trailer.proof) {
+		case t == nil:
+		case r.trailer == nil || t.proof > r.trailer.proof:
 			r.trailer = t
 		}
 	}
 	if r.trailer == nil {
 		return r.whyNoTrailer()
 	}
+	given := r.options.Identity
 	if r.trailer.proof == proven && r.trailer.identity != r.identity() {
 		return r.trailer.from.otherContent(fmt.Sprintf("it was not sealed with the identity %v; check the receipt, or leave this copy out", given))
 	}
 	r.versionKnown = !given.IsZero() || r.first.endsAs(r.trailer.trailer)
 	return nil
+}
+
+// usableTrailer returns f's trailer if that is proven or an identity can confirm it, or else nil.
+func (r *repair) usableTrailer(f *rawFile) (*foundTrailer, error) {
+	t, err := f.trailerNamedBy(r.footer)
+	if !r.options.Identity.IsZero() { // which can confirm any
+		return cmp.Or(t, f.trailer), err
+	}
+	if t == nil && f.extraBytes() == 0 {
+		t = f.trailer
+	}
+	if t != nil && t.proof != proven && t.identity.IsZero() {
+		return nil, err
+	}
+	return t, err
 }
 
 // whyNoTrailer returns the refusal for copies of which none has a trailer that can be used.
