@@ -22,6 +22,7 @@ type cutter struct {
 
 	start []int64 // for each run, the first record that is left
 	end   cut
+	done  bool // whether the end has been taken. Ordinals cannot tell, as an index may be wrong
 }
 
 // A cut is a place between keys.
@@ -29,6 +30,7 @@ type cut struct {
 	key      []byte  // the records before the cut are those before this key. nil is after all
 	ordinals []int64 // for each run, the first record after the cut
 	size     int64   // about how many bytes the records from start up to the cut add to a file
+	isEnd    bool    // whether it is the end of the merge
 }
 
 func newCutter(ctx context.Context, runs Stack, opts *MergeOptions) (*cutter, error) {
@@ -46,22 +48,26 @@ func newCutter(ctx context.Context, runs Stack, opts *MergeOptions) (*cutter, er
 		return nil, err
 	}
 	c.start = start
-	c.end = cut{key: opts.To, ordinals: last}
+	c.end = cut{key: opts.To, ordinals: last, isEnd: true}
+	c.done = !opts.isBeforeEnd(opts.From)
 	if opts.To != nil {
 		c.end.ordinals, err = c.search(opts.To, start, last)
 	}
 	return c, err
 }
 
-// done reports whether no records are left.
-func (c *cutter) done() bool { return slices.Equal(c.start, c.end.ordinals) }
+// advance takes the records before a cut.
+func (c *cutter) advance(next cut) {
+	c.start = next.ordinals
+	c.done = next.isEnd
+}
 
 // find returns a cut before which the records that are left fill room, or all but spare bytes
 // of it. If not even those of the first key fit, it returns the cut after them.
 func (c *cutter) find(room, spare int64) (cut, error) {
 	fits := cut{ordinals: c.start}
 	tooFar, err := c.measure(c.end)
-	if err != nil || tooFar.size <= room {
+	if err != nil || tooFar.size <= max(room, 0) {
 		return tooFar, err
 	}
 	for step := 0; fits.size == 0 || fits.size < room-spare; step++ {

@@ -234,9 +234,9 @@ func TestAnIndexThatMisplacesTheCutsFailsTheMerge(t *testing.T) {
 
 func TestAnIndexThatMisplacesTheEndsOfARangeFailsTheMerge(t *testing.T) {
 	eachFileMerge(t, 4000, func(t *testing.T, merge fileMerge) {
-		for _, shift := range []int64{-200, 200} {
+		for _, shift := range []int64{-200, 200, 2000} {
 			inputs := Stack{withIndexShifted(t, series(0, 1, 1000, widthOf(0)), shift)}
-			for _, opts := range []MergeOptions{{From: integer(500)}, {To: integer(500)}} {
+			for _, opts := range []MergeOptions{{From: integer(500)}, {To: integer(500)}, {From: integer(900)}, {To: integer(100)}} {
 				merge.failsAndLeavesNothing(t.Context(), t, inputs, opts, ErrMalformed)
 			}
 		}

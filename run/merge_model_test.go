@@ -253,6 +253,7 @@ func TestAnEmptyRangeGivesAnEmptyRunOrNone(t *testing.T) {
 	} {
 		mergesTo(t, s, opts, model{})
 		splitsTo(t, s, 1000, opts, model{})
+		splitsTo(t, s, 1, opts, model{})
 	}
 }
 

@@ -38,7 +38,7 @@ func MergeSplit(ctx context.Context, name func(i int) string, size int64, inputs
 		if err != nil {
 			return err
 		}
-		for !c.done() {
+		for !c.done {
 			if err := planOneRun(m, c, size); err != nil {
 				return err
 			}
@@ -58,7 +58,7 @@ func MergeSplit(ctx context.Context, name func(i int) string, size int64, inputs
 // every record stayed. If those that are left out leave over an eighth of the run free, it
 // does so again.
 func planOneRun(m *merge.Merger, c *cutter, size int64) error {
-	for !c.done() {
+	for !c.done {
 		isEmpty := m.Planned.Keys.Count == 0
 		room := size - estimateSize(m.Planned, c.options)
 		if !isEmpty && room <= size/8 {
@@ -74,7 +74,7 @@ func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 		if err := m.Plan(next.key); err != nil {
 			return err
 		}
-		c.start = next.ordinals
+		c.advance(next)
 	}
 	return nil
 }
