@@ -258,3 +258,38 @@ func TestAKeyWithoutItsNeighboursPrefixIsOutOfOrder(t *testing.T) {
 		}
 	}
 }
+
+func TestAWrongIndexNeverChangesTheOutputOfARangeOrASplit(t *testing.T) {
+	m := everything(1500)
+	sound := m.run(t, quick)
+	opts := MergeOptions{Output: quick, From: []byte("key12"), To: []byte("key7")}
+	want, _, err := MergeBytes(t.Context(), nil, Stack{sound}, opts)
+	check(t, err)
+	refusals := 0
+	for seed := range scale(10, 100) {
+		rng := rand.New(rand.NewPCG(uint64(seed), 7))
+		p := partsOf(sound)
+		for range 1 + rng.IntN(60) {
+			entries := p.sections[indexSection]
+			entries[rng.IntN(len(entries))] = byte(rng.IntN(256))
+		}
+		r := must(p.open())
+		dir := t.TempDir()
+		receipts, err := MergeSplit(t.Context(), numbered(dir), 8000, Stack{r}, opts)
+		if errors.Is(err, ErrMalformed) {
+			refusals++
+			continue
+		}
+		check(t, err)
+		var parts Stack
+		for i := range receipts {
+			parts = append(parts, must(FromBytes(must(os.ReadFile(numbered(dir)(i))))))
+		}
+		if got, _, err := MergeBytes(t.Context(), nil, parts, MergeOptions{Output: quick}); !bytes.Equal(got, want) {
+			t.Fatalf("seed %d: other records, with the error %v", seed, err)
+		}
+	}
+	if refusals == 0 {
+		t.Error("no wrong entry was met")
+	}
+}

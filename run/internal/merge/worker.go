@@ -54,7 +54,7 @@ func newWorker(inputs []Input) *worker {
 	for j := range inputs {
 		w.readers[j].Input = &inputs[j]
 	}
-	w.tile.inputs = w.readers
+	w.inputs = w.readers
 	return w
 }
 
