@@ -100,18 +100,18 @@ func (s *segment) checkInShares(share int64) outcome {
 			return result
 		}
 	}
-	return s.walk(newSource(), nil)
+	return s.walk(newSource())
 }
 
 // sources returns a function that gives the segment's bytes, and another to call at
-// the end. The bytes of a stream can be had only once.
+// the end, which completes the progress. The bytes of a stream can be had only once.
 func (s *segment) sources() (newSource func() *source, done func()) {
 	if s.stream != nil {
 		kept := &spool{ctx: s.ctx, stream: s.stream, count: s.count}
 		return kept.source, kept.close
 	}
 
-	// Some bytes are read twice, but progress must add up to the size.
+	// Some bytes are read twice, and some never, but progress must add up to the size.
 	var uncounted atomic.Int64
 	uncounted.Store(s.size)
 	count := func(n int64) {
@@ -119,5 +119,5 @@ func (s *segment) sources() (newSource func() *source, done func()) {
 		s.count(min(n, before))
 	}
 	newSource = func() *source { return sized(s.ctx, s.at, s.size, count) }
-	return newSource, func() {}
+	return newSource, func() { s.count(uncounted.Load()) }
 }

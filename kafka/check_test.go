@@ -15,6 +15,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/fstest"
 	"testing/iotest"
 
 	"github.com/crc32c/crc32c/internal/testutil/kafkatest"
@@ -308,12 +309,9 @@ func FuzzSegment(f *testing.F) {
 
 		// All that is not reported lost is good batches, with rising offsets.
 		var good []byte
-		whole := inMemory(t.Context(), p, 1)
-		newSource, _ := whole.sources()
-		whole.walk(newSource(), func(chain *extent) error {
-			good = append(good, p[chain.start:chain.end]...)
-			return nil
-		})
+		if report.Batches > report.BadBatches {
+			good, _ = salvage(t, checkOne(t, fstest.MapFS{"f": {Data: p}}, "f"))
+		}
 		free := int64(0)
 		if report.End == ZeroTail {
 			free = report.Tail

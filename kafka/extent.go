@@ -28,10 +28,10 @@ const (
 	kept verdict = iota // so far
 
 	// These stand, once they are given.
-	fault            // it is no chain
-	inValue          // it lies within a record of a damaged batch
-	repeated         // the chain before it ends with the same batches
-	misfit           // the segment cannot hold its offsets
+	fault    // it is no chain
+	inValue  // it lies within a record of a damaged batch
+	repeated // the chain before it ends with the same batches
+	misfit   // the segment cannot hold its offsets
 
 	// These depend on the chains around it.
 	outOfOrder // its offsets contradict those of other batches

@@ -37,7 +37,7 @@ func (s *segment) confirmIntact(share int64, newSource func() *source) (result o
 
 	r := streakReader{window: newWindow(newSource(), windowSize), indexes: s.indexes}
 	defer r.release()
-	r.last = max(s.place.base-1, s.place.floor, -1)
+	r.last = max(s.place.base-1, s.place.floor, -1) // which the first batch must be above
 	r.indexes.seek(0, -1)
 	for i := range ahead {
 		if !r.follow(ahead[i].first.Position, unknownSize) {
@@ -51,29 +51,29 @@ func (s *segment) confirmIntact(share int64, newSource func() *source) (result o
 	if r.err != nil {
 		return failure(r.err), true
 	}
-	if !mayEnd || s.needsJudge(&r.streak) {
+	lastVerdict, gap := judgeLastBatch(&s.place, r.finalGap, r.last, r.finalMagic)
+	if !mayEnd || lastVerdict != kept || !s.place.takesWhole(&r.streak) {
 		return outcome{}, false
 	}
 
 	l := s.newLedger()
+	l.gap = gap
 	if r.batches > 0 {
 		l.enter(&extent{end: r.end, first: r.first, last: r.last, batches: r.batches, records: r.records})
 	}
 	return l.finish(ending{how: how, position: r.end, size: s.size}, r.indexes), true
 }
 
-// needsJudge reports whether the offsets of a streak may be wrong although they rise.
-func (s *segment) needsJudge(whole *streak) bool {
-	p := &s.place
-	switch {
-	case whole.batches == 0:
-		return false
-	case whole.last > p.ceiling || p.overflows(whole.last):
+// takesWhole reports whether a segment may have all of a streak that starts at its name or above.
+func (p *place) takesWhole(s *streak) bool {
+	if s.batches == 0 {
 		return true
-	case p.metadataLog:
-		return whole.records != whole.last+1-p.base // there may be a gap inside
 	}
-	return p.active() && whole.gapBeforeFinal
+	hasGap := s.records != s.last+1-p.base
+	if p.metadataLog && hasGap {
+		return false
+	}
+	return s.last <= p.ceiling
 }
 
 // A streak is adjacent batches with right CRCs and rising offsets.
@@ -81,7 +81,9 @@ type streak struct {
 	end              int64 // a position
 	first, last      int64 // offsets
 	batches, records int64
-	gapBeforeFinal   bool // offsets are missing before its final batch
+
+	finalGap   Range // the offsets that are missing before its final batch
+	finalMagic int8
 }
 
 // A streakReader extends a streak batch by batch, and holds the indexes to its batches.
@@ -100,7 +102,8 @@ func (r *streakReader) take(h *header) {
 	if r.batches == 0 {
 		r.first = h.Offset
 	}
-	r.gapBeforeFinal = h.Offset != r.last+1
+	r.finalGap = Range{r.last + 1, h.Offset}
+	r.finalMagic = h.Magic
 	r.end = h.end()
 	r.last = h.LastOffset
 	r.batches++
@@ -131,7 +134,8 @@ func (r *streakReader) skim(to int64) {
 	stop := min(int64(len(p)-headerSize), to-r.end, r.indexes.nextPosition-r.end)
 	indexedOffset := r.indexes.nextOffset
 
-	var at, batches, records, step int64
+	var at, batches, records int64
+	var gap Range
 	last := r.last
 	for at < stop {
 		h := p[at : at+headerSize]
@@ -147,14 +151,14 @@ func (r *streakReader) skim(to int64) {
 		if first <= last || newLast < first || newLast >= indexedOffset {
 			break
 		}
-		step = first - last
+		gap = Range{last + 1, first}
 		last = newLast
 		at = end
 		batches++
 		records += max(int32At(h, countAt), 0)
 	}
 	if batches > 0 {
-		r.extend(&streak{end: r.end + at, last: last, batches: batches, records: records, gapBeforeFinal: step != 1})
+		r.extend(&streak{end: r.end + at, last: last, batches: batches, records: records, finalGap: gap, finalMagic: 2})
 	}
 }
 
@@ -164,7 +168,8 @@ func (s *streak) extend(more *streak) {
 	s.last = more.last
 	s.batches += more.batches
 	s.records += more.records
-	s.gapBeforeFinal = more.gapBeforeFinal
+	s.finalGap = more.finalGap
+	s.finalMagic = more.finalMagic
 }
 
 // A verifiedShare is what a worker has verified ahead of the reader.

@@ -265,14 +265,11 @@ func (j *judge) endsBelow(i int, offset int64) bool {
 	return !batchFollows && j.place.mayEndAt(offset)
 }
 
-// dropRaisedEnd looks at the segment's last batch, if there is a gap before it. No later
-// batch can show that its offset is too high. But the log may be known to have ended
-// just where the batch would without that gap. Or it is the only one out of an
-// index's reach. Otherwise the gap is noted, if the log ends there.
+// dropRaisedEnd judges the segment's last batch, if it follows a kept one with a gap.
 func (j *judge) dropRaisedEnd() {
 	i := len(j.extents) - 1
 	e := j.at(i)
-	if e == nil || e.verdict != kept || e.batches > 1 {
+	if !isOneBatch(e) || e.verdict != kept {
 		return
 	}
 	gap := Range{j.place.base, e.first}
@@ -282,16 +279,25 @@ func (j *judge) dropRaisedEnd() {
 		}
 		gap.Start = before.last + 1
 	}
+	e.verdict, j.ledger.gap = judgeLastBatch(j.place, gap, e.last, e.final.Magic)
+}
+
+// judgeLastBatch returns the verdict on a segment's last batch, and the gap before it if
+// that is to be noted. No later batch can show that its offset is too high. But it may be
+// the only one out of the indexes' reach. Or the log may be known to have ended just where
+// the batch would without the gap.
+func judgeLastBatch(at *place, gap Range, last int64, magic int8) (v verdict, noted Range) {
 	switch {
 	case gap.Len() == 0:
-	case j.place.overflows(e.last) && !j.place.overflows(gap.Start-1):
-		e.verdict = misfit
-	case !j.place.active() || j.place.mayEndAt(e.last+1):
-	case j.place.mayEndAt(gap.Start + e.offsets()):
-		e.verdict = outOfOrder
-	case e.final.Magic == 2: // an older message, if compressed, has only its last offset
-		j.ledger.gap = gap
+	case at.overflows(last) && !at.overflows(gap.Start-1):
+		return misfit, Range{}
+	case !at.active() || at.mayEndAt(last+1):
+	case at.mayEndAt(last + 1 - gap.Len()):
+		return outOfOrder, Range{}
+	case magic == 2: // an older message, if compressed, has only its last offset
+		return kept, gap
 	}
+	return kept, Range{}
 }
 
 // dropContradictions makes the offsets of the kept chains rise. It keeps those that the

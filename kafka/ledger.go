@@ -13,9 +13,6 @@ type ledger struct {
 	allDamage  bool
 	checkpoint *checkpointEnds // nil for a segment
 
-	onKept func(*extent) error // may be nil
-	err    error               // of onKept
-
 	report Report
 	causes []int64 // as in an outcome
 	gap    Range
@@ -85,9 +82,6 @@ func (l *ledger) keep(chain *extent) {
 	l.report.LastOffset = chain.last
 	l.keptEnd = chain.end
 	l.keptFinal = chain.final.Position
-	if l.onKept != nil && l.err == nil {
-		l.err = l.onKept(chain)
-	}
 }
 
 // lose adds e to the open stretch. The cause of a stretch is its first extent, but a
@@ -159,9 +153,6 @@ func (l *ledger) logEnd() int64 {
 
 // finish holds the file's end to its folder, and returns the outcome.
 func (l *ledger) finish(end ending, indexes indexCheck) outcome {
-	if l.err != nil {
-		return failure(l.err)
-	}
 	r := &l.report
 	r.End = end.how
 	r.EndPosition = end.position

@@ -24,12 +24,14 @@ var ErrChanged = errors.New("the file changed while it was read")
 
 // A fileState is a file as it was at one time.
 type fileState struct {
-	path string
-	info fs.FileInfo
+	path     string
+	size     int64
+	modified time.Time
+	isStream bool // such as a pipe, which cannot be read twice
 }
 
 func (s fileState) is(info fs.FileInfo) bool {
-	return info.Size() == s.info.Size() && info.ModTime().Equal(s.info.ModTime())
+	return info.Size() == s.size && info.ModTime().Equal(s.modified)
 }
 
 // do returns the reports on a job.
@@ -65,7 +67,7 @@ func anyFailed(reports []FileReport) bool {
 // folderToRetry returns the folder as it is now, and whether a change may explain the
 // attempt's fault in the file n.
 func (a *attempt) folderToRetry(n fileName) (d *folder, worthRetrying bool) {
-	readStream := slices.ContainsFunc(a.read, func(s fileState) bool { return isStream(s.info) })
+	readStream := slices.ContainsFunc(a.read, func(s fileState) bool { return s.isStream })
 	if !n.loaded || readStream || a.ctx.Err() != nil {
 		return nil, false
 	}
@@ -106,7 +108,7 @@ func (a *attempt) folderToRetry(n fileName) (d *folder, worthRetrying bool) {
 // hasChanged reports whether the file has changed since it was in that state, or may have
 // been in mid-write then. In that case it first waits for the write to end.
 func (a *attempt) hasChanged(state fileState) bool {
-	over := state.info.ModTime().Add(writeTime)
+	over := state.modified.Add(writeTime)
 	inFuture := time.Until(over) >= 2*writeTime // such a time says nothing
 	if over.After(a.started) && !inFuture {
 		select {

@@ -10,9 +10,8 @@ import (
 // An openFile is a file of an fs.FS.
 type openFile struct {
 	fs.File
-	ctx  context.Context
-	at   io.ReaderAt // nil for a file that can only be read in order
-	size int64
+	ctx context.Context
+	at  io.ReaderAt // nil for a file that can only be read in order
 	fileState
 }
 
@@ -35,17 +34,14 @@ func (f *openFile) examine() error {
 	if err != nil {
 		return err
 	}
-	f.info = info
 	f.size = info.Size()
+	f.modified = info.ModTime()
+	f.isStream = info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0
 	f.at = nil
-	if f.size > 0 && !isStream(info) { // 0 may mean unknown
+	if f.size > 0 && !f.isStream { // 0 may mean unknown
 		f.at, _ = f.File.(io.ReaderAt)
 	}
 	return nil
-}
-
-func isStream(info fs.FileInfo) bool {
-	return info.Mode()&(fs.ModeNamedPipe|fs.ModeSocket|fs.ModeCharDevice) != 0
 }
 
 // source returns the file's bytes. Unless it has at, they must be read in order.

@@ -11,7 +11,7 @@ import (
 	"slices"
 )
 
-// An origin is all that is needed to judge a segment again as it was.
+// An origin is all that is needed to find a segment again, and to judge it as it was.
 type origin struct {
 	folder *folder
 	fileState
@@ -24,7 +24,7 @@ func (r *FileReport) CanSalvage() error {
 	switch {
 	case r.origin == nil:
 		return errors.New("only a segment that has been checked can be salvaged")
-	case isStream(r.origin.info):
+	case r.origin.isStream:
 		return errors.New("a pipe cannot be read again to salvage it")
 	case r.Batches == r.BadBatches && !parseName(path.Base(r.origin.path)).loaded:
 		return errors.New("it has neither a good batch nor a segment's name, so it may not be Kafka's")
@@ -52,68 +52,113 @@ func (o Options) Salvage(ctx context.Context, dst io.Writer, r *FileReport) (Rep
 	if err := r.CanSalvage(); err != nil {
 		return noVerdict(), err
 	}
-	c := copier{to: bufio.NewWriterSize(dst, windowSize), written: emptyReport()}
-	if err := c.salvage(newChecker(ctx, o), r); err != nil {
+	written, err := newChecker(ctx, o).salvage(dst, r)
+	if err != nil {
 		return noVerdict(), err
 	}
-	return c.written, nil
+	return written, nil
 }
 
-// A copier copies the chains of a segment that the judge keeps.
+func (c checker) salvage(dst io.Writer, r *FileReport) (Report, error) {
+	from := r.origin
+	a := c.newAttempt(from.folder).aside()
+	later, err := a.laterLostAborts(&from.segment.place)
+	if err != nil {
+		return Report{}, err
+	}
+	stretches, err := a.allStretches(r)
+	if err != nil {
+		return Report{}, err
+	}
+
+	f, err := open(c.ctx, from.folder.fsys, from.path)
+	if err != nil {
+		return Report{}, err
+	}
+	defer f.Close()
+	newSource, done := f.asSegment(segment{Options: c.Options}).sources()
+	defer done()
+	to := copier{
+		window:  newWindow(newSource(), windowSize),
+		aborted: newAbortSet(slices.Concat(r.LostAborts, later)),
+		out:     bufio.NewWriterSize(dst, windowSize),
+		written: emptyReport(),
+	}
+	defer to.release()
+	if err := to.copyAround(stretches, &r.Report); err != nil {
+		return Report{}, f.explain(err)
+	}
+
+	now, err := fs.Stat(from.folder.fsys, from.path)
+	if err != nil {
+		return Report{}, err
+	}
+	if !from.is(now) {
+		return Report{}, ErrChanged
+	}
+	return to.written, to.out.Flush()
+}
+
+// allStretches returns those of a segment. If r lists only some, that takes another check.
+func (a *attempt) allStretches(r *FileReport) ([]Damage, error) {
+	if r.Stretches == int64(len(r.Damage)) {
+		return r.Damage, nil
+	}
+	s := r.origin.segment
+	s.Options = Options{Workers: a.Workers, AllDamage: true}
+	again := a.checkAgain(path.Base(r.origin.path), s, unknownSize)
+	return again.report.Damage, again.err
+}
+
+// A copier copies the good batches of a segment.
 type copier struct {
 	window
 	aborted abortSet // to be left out
-	to      *bufio.Writer
+	out     *bufio.Writer
+
+	batches int64 // that it has read
 	written Report
 }
 
-func (c *copier) salvage(with checker, r *FileReport) error {
-	from := r.origin
-	later, err := with.newAttempt(from.folder).aside().laterLostAborts(&from.segment.place)
-	if err != nil {
+// copyAround copies all but the stretches, and requires that to be what r says.
+func (c *copier) copyAround(stretches []Damage, r *Report) error {
+	var position int64
+	first := r.FirstOffset
+	for _, d := range stretches {
+		if err := c.copyBetween(position, d.Position, first, d.LastGoodOffset); err != nil {
+			return err
+		}
+		position = d.Position + d.Length
+		first = d.NextGoodOffset
+	}
+	if err := c.copyBetween(position, r.EndPosition, first, r.LastOffset); err != nil {
 		return err
 	}
-	c.aborted = newAbortSet(slices.Concat(r.LostAborts, later))
-
-	f, err := open(with.ctx, from.folder.fsys, from.path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	s := f.asSegment(from.segment)
-	s.Options = with.Options
-	newSource, done := s.sources()
-	defer done()
-	bytes := newSource()
-	bytes.forget = nil // the copier comes after the walker
-	c.window = newWindow(bytes, windowSize)
-	defer c.release()
-
-	again := s.walk(bytes, c.copyChain)
-	if again.err != nil {
-		return f.explain(again.err)
-	}
-	now, err := fs.Stat(from.folder.fsys, from.path)
-	if err != nil {
-		return err
-	}
-	sameVerdict := again.report.Batches == r.Batches && again.report.BadBatches == r.BadBatches && again.report.LostBytes == r.LostBytes
-	if !from.is(now) || !sameVerdict {
+	if c.batches != r.Batches-r.BadBatches {
 		return ErrChanged
 	}
-	return c.to.Flush()
+	return nil
 }
 
-// copyChain writes the batches of a chain, and requires them to be that chain again.
-func (c *copier) copyChain(chain *extent) error {
+// copyBetween copies any batches between two positions. Their offsets must rise from first to last.
+func (c *copier) copyBetween(start, end, first, last int64) error {
+	if start >= end {
+		return nil
+	}
 	var h header
-	offset := chain.first
-	for position := chain.start; position < chain.end; position = h.end() {
+	previous := first - 1
+	for position := start; position < end; position = h.end() {
+		c.forgetBefore(position)
 		p := c.from(position, headerSize)
-		if h.parse(p, position) != nil || h.Offset != offset || h.end() > chain.end {
+		if h.parse(p, position) != nil || h.end() > end {
 			return cmp.Or(c.err, ErrChanged)
 		}
-		offset = h.LastOffset + 1
+		startsWrong := position == start && h.Offset != first
+		if startsWrong || h.Offset <= previous {
+			return ErrChanged
+		}
+		previous = h.LastOffset
+		c.batches++
 		if c.aborted.contains(&h, p) {
 			continue
 		}
@@ -121,7 +166,7 @@ func (c *copier) copyChain(chain *extent) error {
 			return err
 		}
 	}
-	if offset != chain.last+1 {
+	if previous != last {
 		return ErrChanged
 	}
 	return nil
@@ -139,7 +184,7 @@ func (c *copier) copyBatch(h *header) error {
 		p = p[:min(int64(len(p)), h.end()-position)]
 		uncovered := max(coveredFrom-position, 0) // all in the first p, which holds the header
 		crc = kind.update(crc, p[uncovered:])
-		if _, err := c.to.Write(p); err != nil {
+		if _, err := c.out.Write(p); err != nil {
 			return err
 		}
 		position += int64(len(p))

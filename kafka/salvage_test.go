@@ -90,6 +90,18 @@ func TestSalvageVouchesOnlyForWhatItWrote(t *testing.T) {
 	}
 }
 
+func TestSalvageLeavesOutTheStretchesThatAreNotListedToo(t *testing.T) {
+	segment := kafkatest.Segment(3*(MaxDamage+1), 72)
+	var want []byte
+	for three := range slices.Chunk(segment, 3*72) {
+		want = append(want, three[:2*72]...)
+		three[3*72-1]++
+	}
+	if got, _ := salvage(t, checkOne(t, fstest.MapFS{"f": {Data: segment}}, "f")); !bytes.Equal(got, want) {
+		t.Errorf("salvaged %d bytes, want %d", len(got), len(want))
+	}
+}
+
 func TestSalvageRefusesWhatMayNotBeASegment(t *testing.T) {
 	junk := &fstest.MapFile{Data: []byte("this is no Kafka batch")}
 	segment := kafkatest.Name(0, ".log")

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 
-	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/internal/parallel"
 )
 
@@ -69,21 +68,13 @@ func (s *Scanner) Scan() bool {
 		return false
 	}
 	h := &s.latest
-	p := s.window.held(s.position)
-	if len(p) < headerSize {
-		p = s.window.from(s.position, headerSize)
-	}
-	if err := h.parse(p, s.position); err != nil {
+	if err := s.window.header(h, s.position); err != nil {
 		if _, mayEnd := s.window.readTail(s.position); mayEnd {
 			return s.stop(nil)
 		}
 		return s.stop(err)
 	}
-	if h.Magic == 2 && h.Size <= int64(len(p)) { // the usual case, without two calls
-		h.Err = h.compare(crc32c.Checksum(p[coveredAt:h.Size]), true)
-	} else {
-		h.Err = s.window.verify(h)
-	}
+	h.Err = s.window.verify(h)
 	switch {
 	case h.Err == nil:
 		if h.Offset <= s.floor || h.LastOffset < h.Offset {

@@ -3,6 +3,7 @@ package kafka
 import (
 	"context"
 	"io"
+	"slices"
 
 	"github.com/crc32c/crc32c/internal/durable"
 )
@@ -65,6 +66,9 @@ func (s *spool) readMore(p []byte) (int, error) {
 	n, s.err = readSome(s.stream, p)
 	s.count(int64(n))
 	if s.overflow.Len() == 0 && len(s.memory)+n <= spoolMemory {
+		if len(s.memory) > 4*windowSize { // grow once, as outgrown buffers would triple the memory
+			s.memory = slices.Grow(s.memory, spoolMemory-len(s.memory))
+		}
 		s.memory = append(s.memory, p[:n]...)
 		return n, nil
 	}
@@ -74,10 +78,10 @@ func (s *spool) readMore(p []byte) (int, error) {
 // forgetBefore may drop the bytes before position. It waits until most of those in
 // memory can go, as it must move the others.
 func (s *spool) forgetBefore(position int64) {
-	unneeded := position - s.start
+	unneeded := min(position-s.start, int64(len(s.memory)))
 	worthMoving := unneeded >= windowSize && unneeded >= int64(len(s.memory))*7/8
 	if worthMoving && s.overflow.Len() == 0 {
 		s.memory = append(s.memory[:0], s.memory[unneeded:]...)
-		s.start = position
+		s.start += unneeded
 	}
 }

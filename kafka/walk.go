@@ -34,11 +34,9 @@ type ending struct {
 	size     int64 // of the file
 }
 
-// walk checks the segment batch by batch. If onKept is not nil, it is given each chain
-// that is kept, in order.
-func (s *segment) walk(bytes *source, onKept func(*extent) error) outcome {
+// walk checks the segment batch by batch.
+func (s *segment) walk(bytes *source) outcome {
 	l := s.newLedger()
-	l.onKept = onKept
 	w := &walker{
 		window:  newWindow(bytes, windowSize),
 		judge:   judge{place: &s.place, index: s.indexes.offsets, ledger: l},
@@ -67,7 +65,7 @@ func (w *walker) walkToEnd() ending {
 	var h header
 	var position int64
 	previousOffset := int64(-1)
-	for w.judge.ledger.err == nil {
+	for {
 		w.forgetBefore(position)
 		err := w.readBatch(&h, position)
 		if err != nil {
@@ -87,7 +85,6 @@ func (w *walker) walkToEnd() ending {
 		position = h.end()
 		previousOffset = h.LastOffset
 	}
-	return ending{how: Damaged}
 }
 
 // readBatch reads the header at position into h, and returns nil if the batch is whole

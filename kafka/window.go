@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 
+	"github.com/crc32c/crc32c"
 	"github.com/crc32c/crc32c/internal/parallel"
 	"github.com/crc32c/crc32c/internal/readat"
 )
@@ -153,6 +154,9 @@ func (w *window) update(kind *crcKind, crc uint32, from, to int64) (uint32, bool
 
 // verify reads the batch that h describes, and returns nil, ErrPartial or ErrChecksum.
 func (w *window) verify(h *header) error {
+	if p := w.held(h.Position); h.Magic == 2 && h.Size <= int64(len(p)) { // the usual case, in fewer calls
+		return h.compare(crc32c.Checksum(p[coveredAt:h.Size]), true)
+	}
 	kind, from := h.covered()
 	return h.compare(w.update(kind, 0, from, h.end()))
 }

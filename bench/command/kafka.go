@@ -7,9 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"os"
-	"os/exec"
 	"strings"
 
 	"github.com/crc32c/crc32c"
@@ -29,18 +29,19 @@ func kafkaRows(r *report.Report) {
 		withCommand(r, "kafka/segment/"+size.name, func(b bed) error { return scanSegment(b, size.words, size.bytes) })
 	}
 	withCommand(r, "kafka/segment/2GiB", scanLargestBatch)
-	withCommand(r, "kafka/folder", checkFolders)
+	withCommand(r, "kafka/folder/large", checkLargeSegments)
+	withCommand(r, "kafka/folder/small", checkSmallSegments)
 	kafkaDamageRows(r)
 	kafkaBatchRows(r)
 }
 
-// writeSegment writes count batches of one record, with the offsets from first on.
-func (b bed) writeSegment(name string, first uint64, count, batchSize int) error {
+// writeSegment writes count batches of one record, with the offsets from 0 on.
+func (b bed) writeSegment(name string, count, batchSize int) error {
 	return b.write(name, func(file io.Writer) error {
 		w := bufio.NewWriterSize(file, chunkSize)
 		batch := kafkatest.Segment(1, batchSize)
 		for i := range uint64(count) {
-			binary.BigEndian.PutUint64(batch, first+i) // which the CRC does not cover
+			binary.BigEndian.PutUint64(batch, i) // which the CRC does not cover
 			_, _ = w.Write(batch)
 		}
 		return w.Flush()
@@ -53,26 +54,31 @@ func scanSegment(b bed, words string, batchSize int) error {
 		return err
 	}
 	count := gib / batchSize
-	if err := b.writeSegment("segment", 0, count, batchSize); err != nil {
+	if err := b.writeSegment("segment", count, batchSize); err != nil {
 		return err
 	}
+	return b.againstPlainscan(peer, "1 GiB in batches of "+words, "segment", int64(count*batchSize))
+}
+
+// againstPlainscan has both programs check an intact segment or folder.
+func (b bed) againstPlainscan(peer, what, path string, bytes int64) error {
 	row := report.Row{
-		Job: "crc32c kafka, 1 GiB in batches of " + words, Peer: "bufio + hash/crc32", Bytes: int64(count * batchSize),
-		Ours: b.Job(b.crc32c, "kafka", "segment"), Theirs: b.Job(peer, "segment"),
+		Job: "crc32c kafka, " + what, Peer: "bufio + hash/crc32", Bytes: bytes,
+		Ours: b.Job(b.crc32c, "kafka", path), Theirs: b.Job(peer, path),
 		Check: func() error {
-			ours, errOurs := b.countBatches(b.crc32c, "segment")
-			theirs, errTheirs := b.Output(peer, "segment")
+			ours, errOurs := b.countBatches(path)
+			theirs, errTheirs := b.Output(peer, path)
 			return errors.Join(errOurs, errTheirs, report.Equal(fmt.Sprintln(ours), theirs))
 		},
 	}
 	b.Compare(row.On(report.OneCore))
 	b.Compare(row.On(report.TwoCores))
-	return b.kafkaMemory("1 GiB in batches of "+words, "segment")
+	return b.kafkaMemory(what, path)
 }
 
-// countBatches returns how many batches a build of the command finds in intact files.
-func (b bed) countBatches(program, path string) (batches int, err error) {
-	out, err := b.Output(program, "kafka", "--json", path)
+// countBatches returns how many batches the command finds in intact files.
+func (b bed) countBatches(path string) (batches int, err error) {
+	out, err := b.Output(b.crc32c, "kafka", "--json", path)
 	for line := range strings.Lines(out) {
 		var file struct{ Batches int }
 		err = errors.Join(err, json.Unmarshal([]byte(line), &file))
@@ -93,76 +99,37 @@ func scanLargestBatch(b bed) error {
 	return b.kafkaMemory("one batch of 2 GiB", "segment")
 }
 
-// release is the commit of 0.1.0, which checked each segment by itself and read no index.
-const release = "7dc14dc"
+// checkLargeSegments and checkSmallSegments show what it costs to judge partitions as wholes.
+func checkLargeSegments(b bed) error {
+	broker := kafkatest.Broker{Segments: 4, Batches: 64 << 10, Magic: 2, Records: 10, Size: 1 << 10}
+	return checkFolder(b, "4 segments of 64 MiB", broker, 1)
+}
 
-// checkFolders shows what it costs to judge partitions as wholes.
-func checkFolders(b bed) error {
-	peer := b.Path("crc32c-0.1.0")
-	build := exec.Command("sh", "-c", `mkdir "$0" && git -C .. archive `+release+` | tar -xC "$0" && go build -C "$0" -o "$1" ./cmd/crc32c`, b.Path("release"), peer)
-	if build.Run() != nil {
-		b.Skip("0.1.0 cannot be built from this clone")
-		return nil
+func checkSmallSegments(b bed) error {
+	broker := kafkatest.Broker{Segments: 10, Batches: 64, Magic: 2, Records: 10, Size: 1 << 10}
+	return checkFolder(b, "2,000 segments of 64 KiB", broker, 200)
+}
+
+// checkFolder times a broker's folder. The peer reads only its segments.
+func checkFolder(b bed, words string, broker kafkatest.Broker, partitions int) error {
+	peer, err := b.Build("command/plainscan")
+	if err != nil {
+		return err
 	}
-	for _, folder := range []struct {
-		name, words string
-		partitions  int
-		broker      kafkatest.Broker
-	}{
-		{"large", "4 segments of 128 MiB", 1, kafkatest.Broker{Segments: 4, Batches: 128 << 10, Size: 1 << 10}},
-		{"small", "2,000 segments of 64 KiB", 200, kafkatest.Broker{Segments: 10, Batches: 64, Size: 1 << 10}},
-	} {
-		folder.broker.Magic, folder.broker.Records = 2, 10
-		log := folder.broker.Write(0)
-		var bytes int64
-		for i := range folder.partitions {
-			for _, dir := range []string{"bare", "indexed"} {
-				partition := fmt.Sprintf("%s/%s/orders-%d", folder.name, dir, i)
-				if err := os.MkdirAll(b.Path(partition), 0o777); err != nil {
-					return err
-				}
-				for name, file := range log.MapFS {
-					name, inPartition := strings.CutPrefix(name, "orders-0")
-					isSegment := strings.HasSuffix(name, ".log")
-					var err error
-					switch {
-					case dir == "indexed" && isSegment:
-						err = os.Link(b.Path(fmt.Sprintf("%s/bare/orders-%d%s", folder.name, i, name)), b.Path(partition+name))
-						bytes += int64(len(file.Data))
-					case dir == "indexed" && inPartition || isSegment:
-						err = os.WriteFile(b.Path(partition+name), file.Data, 0o666)
-					}
-					if err != nil {
-						return err
-					}
-				}
-			}
-		}
-		if _, err := b.Output("sync"); err != nil {
-			return err
-		}
-
-		compare := func(dir, words string) {
-			path := folder.name + "/" + dir
-			row := report.Row{
-				Job: "crc32c kafka, " + folder.words + words, Peer: "crc32c 0.1.0", Bytes: bytes,
-				Ours: b.Job(b.crc32c, "kafka", path), Theirs: b.Job(peer, "kafka", path),
-				Check: func() error {
-					ours, errOurs := b.countBatches(b.crc32c, path)
-					theirs, errTheirs := b.countBatches(peer, path)
-					return errors.Join(errOurs, errTheirs, report.Equal(ours, theirs))
-				},
-			}
-			b.Compare(row.On(report.OneCore))
-			b.Compare(row.On(report.TwoEach))
-		}
-		compare("bare", "")
-		compare("indexed", ", with indexes and snapshots that 0.1.0 does not read")
-		if err := b.kafkaMemory(folder.words+", with indexes", folder.name+"/indexed"); err != nil {
+	partition, err := fs.Sub(broker.Write(0), "orders-0")
+	if err != nil {
+		return err
+	}
+	for i := range partitions {
+		if err := os.CopyFS(b.Path(fmt.Sprintf("data/orders-%d", i)), partition); err != nil {
 			return err
 		}
 	}
-	return nil
+	if _, err := b.Output("sync"); err != nil {
+		return err
+	}
+	bytes := int64(partitions * broker.Segments * broker.Batches * broker.Size)
+	return b.againstPlainscan(peer, words+" with their indexes", "data", bytes)
 }
 
 // kafkaMemory holds "crc32c kafka" to its limit on memory. Damage is no error here.

@@ -1,15 +1,15 @@
 package command
 
 import (
-	"bufio"
+	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"slices"
 	"time"
 
 	"github.com/crc32c/crc32c/bench/report"
@@ -18,102 +18,110 @@ import (
 
 // kafkaDamageRows times the search past damage, and salvage.
 func kafkaDamageRows(r *report.Report) {
-	withCommand(r, "kafka/search/random", func(b bed) error { return searchPast(b, "random bytes", rand.NewChaCha8([32]byte{})) })
-	withCommand(r, "kafka/search/zeros", func(b bed) error { return searchPast(b, "zeros", zeros{}) })
-	withCommand(r, "kafka/search/false-headers", searchFalseHeaders)
+	for _, s := range searches {
+		withCommand(r, "kafka/search/"+s.name, s.measure)
+	}
+	withCommand(r, "kafka/search/pipe", searchPipe)
 	withCommand(r, "kafka/salvage", salvageSegment)
 }
 
-type zeros struct{}
-
-func (zeros) Read(p []byte) (int, error) {
-	clear(p)
-	return len(p), nil
+// A search is a kind of damaged segment that the command must get through in linear time.
+type search struct {
+	name, words string
+	segment     func(size int) []byte
+	size        int     // it is timed at this size, and at a tenth of it
+	most        float64 // seconds for each GB
 }
 
-// writeDamaged writes a good batch, the damage, and another good batch.
-func (b bed) writeDamaged(name string, damage func(io.Writer) error) error {
-	return b.write(name, func(file io.Writer) error {
-		w := bufio.NewWriterSize(file, chunkSize)
-		_, _ = w.Write(kafkatest.Append(nil, 2, 0, 1, 100))
-		err := damage(w)
-		_, _ = w.Write(kafkatest.Append(nil, 2, 1<<30, 1, 100))
-		return errors.Join(err, w.Flush())
-	})
+var searches = []search{
+	{"random", "random bytes", randomJunk, 200 << 20, 1},
+	{"zeros", "zeros", zeroJunk, 200 << 20, 1},
+	{"numbers", "small integers", kafkatest.Numbers, 40 << 20, 10},
+	{"pairs", "pairs of a false header and a good batch", kafkatest.FalsePairs, 40 << 20, 40},
+	{"claims", "false headers that each claim 30 MiB", longClaims(2), 80 << 20, 40},
+	{"old-claims", "false headers of magic 0 that each claim 30 MiB", longClaims(0), 40 << 20, 40},
+	{"scattered", "false headers that end anywhere", scatteredClaims, 40 << 20, 40},
 }
 
-// timeSearch returns the median seconds in which the command gets through a file of writeDamaged.
-func (b bed) timeSearch(name string) (float64, error) {
-	var seconds [5]float64
-	for i := range seconds {
-		start := time.Now()
-		_, err := b.Output("sh", "-c", `"$0" kafka "$1" | grep -q "offsets 0 to 1073741824"`, b.crc32c, name)
-		if seconds[i] = time.Since(start).Seconds(); err != nil {
-			return 0, fmt.Errorf("the batch after the damage was not found: %w", err)
-		}
+func zeroJunk(size int) []byte { return append(make([]byte, size), 0xff) }
+
+func randomJunk(size int) []byte {
+	junk := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(junk)
+	return junk
+}
+
+// longClaims has 30 MiB of zeros after the headers, so that every claim must be checked.
+func longClaims(magic byte) func(size int) []byte {
+	const claim = 30 << 20
+	return func(size int) []byte {
+		return append(kafkatest.FalseClaims(size, magic, claim), make([]byte, claim)...)
 	}
-	slices.Sort(seconds[:])
-	return seconds[len(seconds)/2], nil
 }
 
-func searchPast(b bed, words string, junk io.Reader) error {
-	const size = gib / 2
-	err := b.writeDamaged("segment", func(w io.Writer) error {
-		_, err := io.CopyN(w, junk, size)
-		return err
-	})
-	if err != nil {
-		return err
+func scatteredClaims(size int) []byte {
+	const headerSize = 64
+	random := rand.New(rand.NewPCG(1, 2))
+	header := kafkatest.Append(nil, 2, 1, 1, headerSize)
+	header[17]++ // the CRC
+	segment := make([]byte, 0, size)
+	for left := size; left > headerSize; left -= headerSize {
+		binary.BigEndian.PutUint32(header[8:], uint32(headerSize-12+random.IntN(left-headerSize)))
+		segment = append(segment, header...)
 	}
-	b.On(report.OneCore, func() error {
-		seconds, err := b.timeSearch("segment")
-		if err == nil {
-			b.Limit("crc32c kafka, searching 512 MiB of "+words, seconds*1e3/(size/1e9), 1000, "ms per GB")
-		}
-		return err
-	})
-	return errors.Join(
-		b.kafkaMemory("searching "+words, "segment"),
-		b.scriptMemory("searching "+words+" in a pipe", `cat segment | "$0" kafka -`))
+	return segment
 }
 
-// searchFalseHeaders compares a million plausible headers, which claim any number
-// of the bytes after them, with a tenth as many.
-func searchFalseHeaders(b bed) error {
-	const size = 64
-	counts := []int{100_000, 1_000_000}
-	for _, count := range counts {
-		random, header := rand.New(rand.NewPCG(1, 2)), kafkatest.Append(nil, 2, 1, 1, size)
-		header[17]++ // the CRC
-		err := b.writeDamaged(fmt.Sprint(count), func(w io.Writer) error {
-			for left := count; left > 0; left-- {
-				binary.BigEndian.PutUint32(header[8:], uint32(size-12+random.IntN(left*size)))
-				_, _ = w.Write(header)
-			}
-			return nil
-		})
-		if err != nil {
-			return err
-		}
+func (s search) measure(b bed) error {
+	if err := errors.Join(b.writeDamaged("small", s.segment(s.size/10)), b.writeDamaged("large", s.segment(s.size))); err != nil {
+		return err
 	}
 	b.On(report.OneCore, func() error {
-		few, errFew := b.timeSearch(fmt.Sprint(counts[0]))
-		many, errMany := b.timeSearch(fmt.Sprint(counts[1]))
-		if err := errors.Join(errFew, errMany); err != nil {
+		small, errSmall := b.timeSearch("small")
+		large, errLarge := b.timeSearch("large")
+		if err := errors.Join(errSmall, errLarge); err != nil {
 			return err
 		}
-		b.Inform("crc32c kafka, searching a million false headers", many, "s")
-		// Linear is 10, and quadratic 100. The larger file also outgrows the caches.
-		b.Limit("crc32c kafka, that time over the time for 100,000", many/few, 20, "times")
+		b.Limit("crc32c kafka, searching "+s.words, large/(float64(s.size)/1e9), s.most, "s per GB")
+		b.Limit("crc32c kafka, searching ten times as many "+s.words, large/small, 15, "times as long")
 		return nil
 	})
-	return b.kafkaMemory("searching a million false headers", fmt.Sprint(counts[1]))
+	return b.kafkaMemory("searching "+s.words, "large")
+}
+
+// writeDamaged writes the damage, and then two good batches that end with offset 2³⁰+1.
+func (b bed) writeDamaged(name string, damage []byte) error {
+	return b.write(name, func(w io.Writer) error {
+		good := kafkatest.Append(kafkatest.Append(nil, 2, 1<<30, 1, 100), 2, 1<<30+1, 1, 100)
+		_, err := io.Copy(w, io.MultiReader(bytes.NewReader(damage), bytes.NewReader(good)))
+		return err
+	})
+}
+
+// timeSearch returns the least seconds in which the command gets through a file of writeDamaged.
+func (b bed) timeSearch(name string) (float64, error) {
+	least := math.Inf(1)
+	for range 3 {
+		start := time.Now()
+		if _, err := b.Output("sh", "-c", `"$0" kafka "$1" | grep -q " to 1073741825$"`, b.crc32c, name); err != nil {
+			return 0, fmt.Errorf("the batches after the damage were not found: %w", err)
+		}
+		least = min(least, time.Since(start).Seconds())
+	}
+	return least, nil
+}
+
+func searchPipe(b bed) error {
+	if err := b.writeDamaged("segment", randomJunk(200<<20)); err != nil {
+		return err
+	}
+	return b.scriptMemory("searching random bytes in a pipe", `cat segment | "$0" kafka -`)
 }
 
 func salvageSegment(b bed) error {
 	const size, batchSize = 128 << 20, 1 << 10
 	const name = "orders-0/00000000000000000000.log"
-	if err := errors.Join(os.Mkdir(b.Path("orders-0"), 0o777), b.writeSegment(name, 0, size/batchSize, batchSize)); err != nil {
+	if err := errors.Join(os.Mkdir(b.Path("orders-0"), 0o777), b.writeSegment(name, size/batchSize, batchSize)); err != nil {
 		return err
 	}
 	if _, err := b.Output("dd", "if=/dev/zero", "of="+name, "bs=4096", "seek=1000", "count=1", "conv=notrunc,fsync"); err != nil {
@@ -121,7 +129,8 @@ func salvageSegment(b bed) error {
 	}
 	salvage := func() error {
 		cmd := exec.Command(b.crc32c, "kafka", "--salvage", b.Path("out"), b.Path(name))
-		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+		err := cmd.Run()
+		if cmd.ProcessState.ExitCode() != 1 {
 			return fmt.Errorf("no damage was found: %w", err)
 		}
 		return nil
@@ -132,7 +141,7 @@ func salvageSegment(b bed) error {
 		Ours: report.Repeat(salvage), Theirs: b.Job("dd", "if="+name, "of=copy", "bs=256K", "conv=fsync"),
 		Check: func() error {
 			errSalvage := errors.Join(reset(), salvage())
-			batches, err := b.countBatches(b.crc32c, "out")
+			batches, err := b.countBatches("out")
 			return errors.Join(errSalvage, err, report.Equal(batches, size/batchSize-4))
 		},
 	}

@@ -1,6 +1,7 @@
 // Plainscan is the peer of "crc32c kafka": the scanner of a segment of magic 2
 // that a careful author would write with bufio and hash/crc32. It sums each batch
-// where it lies in the buffer, and prints the number of batches.
+// where it lies in the buffer, and prints the number of batches. In a folder it reads
+// each .log file, and no other.
 package main
 
 import (
@@ -10,20 +11,38 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"io/fs"
 	"log"
 	"os"
+	"path/filepath"
+	"strings"
 )
 
 func main() {
-	file, err := os.Open(os.Args[1])
+	root := os.Args[1]
+	r := bufio.NewReaderSize(nil, 256<<10)
+	total := 0
+	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		if name != root && !strings.HasSuffix(name, ".log") {
+			return nil
+		}
+		file, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		r.Reset(file)
+		batches, err := scan(r)
+		total += batches
+		return err
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
-	batches, err := scan(bufio.NewReaderSize(file, 256<<10))
-	if err != nil {
-		log.Fatal(err)
-	}
-	fmt.Println(batches)
+	fmt.Println(total)
 }
 
 func scan(r *bufio.Reader) (batches int, err error) {
