@@ -23,7 +23,8 @@
 //  1. The walker follows the lengths from batch to batch (walk.go). After a bad
 //     batch it searches for the next one with a right CRC (search.go, rangecrc.go).
 //     That cuts the segment into extents: chains of batches, and faults (extent.go).
-//  2. The judge decides which chains are kept. Every rule for that is in judge.go.
+//  2. The judge decides which chains are kept (judge.go). Every rule for that is in
+//     rules.go, and what counts as evidence for an offset in evidence.go.
 //  3. The ledger writes the report. All the bytes between two kept chains are one
 //     lost stretch (ledger.go).
 //

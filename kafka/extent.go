@@ -9,7 +9,7 @@ import "encoding/binary"
 //   - A fault is the bytes from a bad batch up to where the walker goes on.
 type extent struct {
 	start, end       int64 // positions
-	first, last      int64 // offsets; for a fault, those that its first bytes claim
+	first, last      int64 // offsets; for a fault, those that its first bytes claim, or -1
 	batches, records int64 // whole ones; a fault has one if only its CRC is wrong
 
 	verdict verdict
@@ -55,6 +55,9 @@ func (e *extent) isChain() bool { return e.err == nil }
 
 // offsets returns how many offsets it takes up.
 func (e *extent) offsets() int64 { return e.last + 1 - e.first }
+
+// leadsUpTo reports whether its offsets are known, and end just below the given one.
+func (e *extent) leadsUpTo(offset int64) bool { return e.last >= 0 && e.last+1 == offset }
 
 // hasHeader reports whether e is there, and starts with a header that can be parsed.
 func (e *extent) hasHeader() bool { return e != nil && e.final.Size > 0 }

@@ -77,7 +77,7 @@ func (a *attempt) checkSmallFile(r FileReport, name string) FileReport {
 	}
 	defer f.Close()
 	if r.Kind.isText() {
-		text := readText(f, r.Kind)
+		text := f.readText(r.Kind)
 		return r.judged(text.entries, text.fault, text.err)
 	}
 	return r.judged(checkProducers(f.source()))

@@ -116,7 +116,7 @@ func (d *folder) readParent(ctx context.Context) (*logFolder, FileReport) {
 			return textFile{err: err}
 		}
 		defer f.Close()
-		return readText(f, kind)
+		return f.readText(kind)
 	}
 
 	points := read(recoveryPointsName, RecoveryPoints)

@@ -53,6 +53,14 @@ func (f *openFile) source() *source {
 	return &source{read: inOrder, size: unknownSize}
 }
 
+// readText reads the file as one of the kinds of text.
+func (f *openFile) readText(kind Kind) textFile {
+	if f.at != nil { // which saves the read that would find its end
+		return readText(io.NewSectionReader(f.at, 0, f.size), kind)
+	}
+	return readText(f, kind)
+}
+
 // asSegment returns s with the file's bytes.
 func (f *openFile) asSegment(s segment) *segment {
 	s.ctx = f.ctx

@@ -170,6 +170,7 @@ type lineReader struct {
 
 func newLineReader(r io.Reader) *lineReader {
 	lines := &lineReader{scanner: bufio.NewScanner(r)}
+	lines.scanner.Buffer(make([]byte, 1024), bufio.MaxScanTokenSize) // most of these files are tiny
 	lines.scanner.Split(lines.split)
 	return lines
 }

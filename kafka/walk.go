@@ -178,7 +178,7 @@ func (w *walker) endFault(f *extent, end int64) {
 	f.end = end
 	n := int(min(f.end-f.start, int64(len(f.lastBytes))))
 	copy(f.lastBytes[len(f.lastBytes)-n:], w.peek(end-int64(n), n))
-	w.judge.addFault(f)
+	w.judge.add(*f)
 }
 
 // hasOffsetAt reports whether the bytes at position spell the given offset.

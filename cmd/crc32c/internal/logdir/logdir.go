@@ -9,6 +9,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/input"
 	"github.com/crc32c/crc32c/cmd/crc32c/internal/walk"
@@ -35,7 +36,7 @@ func (s system) Open(name string) (fs.File, error) {
 		return nil, err
 	}
 	// A live segment grows, and the library deals with changes itself.
-	return file{in.Unchecked(), in, in}, nil
+	return &file{Reader: in.Unchecked(), ReaderAt: in, in: in, name: name}, nil
 }
 
 func (system) ReadDir(name string) ([]fs.DirEntry, error) {
@@ -73,33 +74,37 @@ func resolve(name string) (string, error) {
 type file struct {
 	io.Reader
 	io.ReaderAt
-	in *input.File
+	in      *input.File
+	name    string
+	statted bool
 }
 
-func (f file) Stat() (fs.FileInfo, error) {
-	info, err := f.in.OS().Stat()
-	if err != nil {
-		return nil, err
+// Stat tells how the file was as it was opened, which costs no system call. Later calls
+// look at it again, if it is one that a broker can append to.
+func (f *file) Stat() (fs.FileInfo, error) {
+	canGrow := f.in.Type().IsRegular() && f.name != input.Stdin
+	if f.statted && canGrow {
+		return f.in.OS().Stat()
 	}
-	if info.Mode().IsRegular() && f.in.OS() != os.Stdin {
-		return info, nil
-	}
-	return sizedInfo{info, f.in.Size()}, nil
+	f.statted = true
+	return infoAtOpen{f}, nil
 }
 
-func (f file) Close() error {
+func (f *file) Close() error {
 	f.in.Close()
 	return nil
 }
 
-// A sizedInfo has the bytes that are left to read, which for a disk or standard
-// input are not those that the system states.
-type sizedInfo struct {
-	fs.FileInfo
-	size int64
-}
+// An infoAtOpen has as its size the bytes that are left to read, which for a disk or
+// standard input are not those that the system states.
+type infoAtOpen struct{ *file }
 
-func (i sizedInfo) Size() int64 { return i.size }
+func (i infoAtOpen) Name() string       { return filepath.Base(i.name) }
+func (i infoAtOpen) Size() int64        { return i.in.Size() }
+func (i infoAtOpen) Mode() fs.FileMode  { return i.in.Type() }
+func (i infoAtOpen) ModTime() time.Time { return i.in.Modified() }
+func (i infoAtOpen) IsDir() bool        { return i.in.Type().IsDir() }
+func (i infoAtOpen) Sys() any           { return nil }
 
 // Counted yields the files that count towards the progress of a check.
 func Counted(arguments []string) iter.Seq[string] {
