@@ -48,6 +48,13 @@ func (c *Cursor) yieldAll(yield func(Record, error) bool) {
 		if !yield(Record{c.key, c.value, c.tombstone}, nil) {
 			return
 		}
+		// As Next would, but storing no pointers, which is slow while the garbage collector runs.
+		for ; c.ready > 0; c.ready-- {
+			key, value := c.at.nextReady()
+			if !yield(Record{Key: key, Value: value}, nil) {
+				return
+			}
+		}
 	}
 	if c.err != nil {
 		yield(Record{}, c.err)
