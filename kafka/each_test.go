@@ -229,7 +229,7 @@ func TestAPartitionIsJudgedAsAWhole(t *testing.T) {
 		{"recovery points from Windows", func(l log) { l.Set(recoveryPointsName, []byte("0\r\n1\r\norders 0 6001\r\n")) },
 			"4000.log: byte 50000: the log ends below its recovery point {6000 6001}"},
 		{"torn recovery points", func(l log) { l.Set(recoveryPointsName, []byte("0\n2\norders 0 6001\n")) },
-			recoveryPointsName + ": byte 18: bad entry: line 4 is not there, although line 2 counts 2 entries"},
+			recoveryPointsName + ": byte 18: bad entry: line 4 is not there, although line 2 has the count 2"},
 		{"garbled recovery points", func(l log) { l.Set(recoveryPointsName, []byte("0\n1\norders 0 60?1\n")) },
 			recoveryPointsName + ": byte 4: bad entry: line 3 is not a topic, a partition and an offset"},
 	} {

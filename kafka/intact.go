@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"errors"
 	"math"
 	"slices"
 
@@ -172,6 +173,9 @@ func (s *streak) extend(more *streak) {
 	s.finalMagic = more.finalMagic
 }
 
+// errStreakEnds stops the workers. The segment is probably damaged, and will be read again.
+var errStreakEnds = errors.New("a streak ends within its share")
+
 // A verifiedShare is what a worker has verified ahead of the reader.
 type verifiedShare struct {
 	first   header     // of the batch that it guessed
@@ -214,7 +218,11 @@ func (s *segment) verifyShares(size int64, newSource func() *source) []verifiedS
 		r := streakReader{window: newWindow(newSource(), windowSize), indexes: s.indexes}
 		defer r.release()
 		from := int64(i) * size
-		shares[i] = r.verifyShare(from, min(from+size, s.size), &model)
+		to := min(from+size, s.size)
+		shares[i] = r.verifyShare(from, to, &model)
+		if shares[i].rest.batches > 0 && r.end < to {
+			return errStreakEnds
+		}
 		return nil
 	})
 	return slices.DeleteFunc(shares, func(share verifiedShare) bool { return share.rest.batches == 0 })

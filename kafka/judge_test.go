@@ -57,6 +57,18 @@ func TestABatchBesideDamageNeedsSomethingThatBearsOutItsOffset(t *testing.T) {
 	}
 }
 
+func TestAWrongFirstOffsetDoesNotHideOldMessagesFromTheSearch(t *testing.T) {
+	var segment []byte
+	for offset := range int64(7) {
+		segment = kafkatest.Append(segment, 1, offset, 1, 50)
+	}
+	segment[1] = 1
+	clear(segment[150:200])
+	if got := keptOffsets(t, fstest.MapFS{"f": {Data: segment}}, "f"); !slices.Equal(got, []int64{1, 2, 4, 5, 6}) {
+		t.Errorf("kept %v", got)
+	}
+}
+
 func TestADoubtfulBatchIsCountedAndIsNotBlamed(t *testing.T) {
 	got := checkEveryWay(t, slices.Concat(batchesAt(0, 4), bytes.Repeat([]byte{0xff}, 70), batchesAt(8, 9)), 200)
 	const want = "4 batches, 1 bad, offsets 0 to 9, clean at 430+0; magic is not 0, 1 or 2: 90+160 between 0 and 8"

@@ -79,7 +79,9 @@ func parseList(lines *lineReader, parseEntry func(fields []string) error) (count
 		line, more = lines.next()
 		switch {
 		case !more:
-			return 0, fmt.Errorf("is not there, although line 2 counts %d entries", count)
+			return 0, fmt.Errorf("is not there, although line 2 has the count %d", count)
+		case isBlank(line):
+			return 0, errBlankLine
 		case !utf8.ValidString(line):
 			return 0, errors.New("is not UTF-8")
 		case strings.IndexFunc(line, isSpace) == 0:
@@ -89,11 +91,19 @@ func parseList(lines *lineReader, parseEntry func(fields []string) error) (count
 			return 0, err
 		}
 	}
-	if _, more := lines.next(); more {
-		return 0, fmt.Errorf("is not expected, as line 2 counts %d entries", count)
+
+	switch line, more := lines.next(); {
+	case !more:
+		return count, nil
+	case isBlank(line):
+		return 0, errBlankLine
 	}
-	return count, nil
+	return 0, fmt.Errorf("is not expected, as line 2 has the count %d", count)
 }
+
+var errBlankLine = errors.New("is blank, which Kafka refuses")
+
+func isBlank(line string) bool { return strings.TrimFunc(line, isSpace) == "" }
 
 // parseEntry adds the fields TOPIC PARTITION OFFSET to the offsets.
 func (offsets partitionOffsets) parseEntry(fields []string) error {
@@ -147,8 +157,11 @@ func valueOf(key, line string) string {
 
 // isNot returns the error for a line that should be what is wanted.
 func isNot(wanted, line string) error {
-	if strings.HasPrefix(line, "\ufeff") {
+	switch {
+	case strings.HasPrefix(line, "\ufeff"):
 		return fmt.Errorf("is not %s: it has a byte-order mark, which Kafka refuses", wanted)
+	case line != strings.TrimFunc(line, isSpace):
+		return fmt.Errorf("is not %s: it starts or ends with a space, which Kafka refuses", wanted)
 	}
 	return fmt.Errorf("is not %s", wanted)
 }

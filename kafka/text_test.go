@@ -12,6 +12,7 @@ import (
 func TestATextFileFailsJustWhereKafkaRefusesIt(t *testing.T) {
 	const id = "topic_id: bvH8Ya9qS--fN8U4zsorAQ"
 	const noID = `line 2 is not "topic_id: " and the 22 characters of an ID`
+	const space = ": it starts or ends with a space, which Kafka refuses"
 	for _, c := range []struct {
 		kind       Kind
 		text, want string
@@ -27,9 +28,10 @@ func TestATextFileFailsJustWhereKafkaRefusesIt(t *testing.T) {
 		{HighWatermarks, "1\n0\n", "line 1 is not the version 0"},
 		{HighWatermarks, "\ufeff0\n0\n", "line 1 is not the version 0: it has a byte-order mark, which Kafka refuses"},
 		{LogStartOffsets, "0\n-1\n", "line 2 is not a count"},
-		{LogStartOffsets, "0\n1 \na 0 5\n", "line 2 is not a count"},
-		{LogStartOffsets, "0\n2\na 0 5\n", "line 4 is not there, although line 2 counts 2 entries"},
-		{CleanerOffsets, "0\n1\na 0 5\n\n", "line 4 is not expected, as line 2 counts 1 entries"},
+		{LogStartOffsets, "0\n1 \na 0 5\n", "line 2 is not a count" + space},
+		{LogStartOffsets, "0\n2\na 0 5\n", "line 4 is not there, although line 2 has the count 2"},
+		{CleanerOffsets, "0\n1\na 0 5\n\n", "line 4 is blank, which Kafka refuses"},
+		{CleanerOffsets, "0\n1\na 0 5\nb 0 5", "line 4 is not expected, as line 2 has the count 1"},
 		{CleanerOffsets, "0\n1\n a 0 5\n", "line 3 starts with a space"},
 		{CleanerOffsets, "0\n1\n\xff 0 5\n", "line 3 is not UTF-8"},
 		{CleanerOffsets, "0\n1\na 2147483648 5\n", "line 3 is not a topic, a partition and an offset"},
@@ -45,7 +47,7 @@ func TestATextFileFailsJustWhereKafkaRefusesIt(t *testing.T) {
 		{PartitionMetadata, "version:0\n" + id, `line 1 is not "version: 0"`},
 		{PartitionMetadata, "version: 0\n", noID},
 		{PartitionMetadata, "version: 0\n" + id[:30], noID},
-		{PartitionMetadata, "version: 0\n" + id + " ", noID},
+		{PartitionMetadata, "version: 0\n" + id + " ", noID + space},
 		{PartitionMetadata, "version: 0\ntopic_id: AAAAAAAAAAAAAAAAAAAAAA", noID},
 	} {
 		var r io.Reader = strings.NewReader(c.text)

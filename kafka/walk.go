@@ -77,14 +77,25 @@ func (w *walker) walkToEnd() ending {
 			continue
 		}
 
-		if position == 0 && w.judge.place.base < 0 { // there is no name, so the first batch stands in
-			w.likely = offsetLimits{h.Offset - math.MaxInt32, h.Offset + math.MaxInt32}
+		if w.judge.place.base < 0 {
+			w.allowNear(&h)
 		}
 		w.indexes.visit(&h, previousOffset)
 		w.judge.addBatch(&h)
 		position = h.end()
 		previousOffset = h.LastOffset
 	}
+}
+
+// allowNear stands in for the name of a segment that has none. If its first batch is good,
+// the likely offsets are those that can share a segment with any good batch so far.
+func (w *walker) allowNear(h *header) {
+	near := offsetLimits{h.Offset - math.MaxInt32, h.Offset + math.MaxInt32}
+	if h.Position == 0 {
+		w.likely = near
+	}
+	w.likely.least = min(w.likely.least, near.least)
+	w.likely.greatest = max(w.likely.greatest, near.greatest)
 }
 
 // readBatch reads the header at position into h, and returns nil if the batch is whole
