@@ -24,6 +24,7 @@ type folder struct {
 	segments   []int64  // the offsets of N.log, rising
 	snapshots  []int64  // those of N.snapshot
 	checkpoint int64    // the greatest of N-EPOCH.checkpoint, or 0
+	hasSwap    bool     // the cleaner is replacing some segments
 
 	transactionIndexes []string // the names of N.txnindex, sorted
 
@@ -53,6 +54,7 @@ func list(fsys fs.FS, name, prefix string) (*folder, []fs.DirEntry, error) {
 		d.files = append(d.files, entry.Name())
 		switch {
 		case n.swap:
+			d.hasSwap = true
 		case n.kind == Segment:
 			d.segments = append(d.segments, n.offset)
 		case n.kind == ProducerSnapshot:

@@ -27,7 +27,7 @@ func (a *attempt) judgeGap(r *FileReport) {
 // compacted topic is not listed yet, and shows what it is by the gaps inside its segments.
 func (a *attempt) mayBeCompacted() bool {
 	d := a.folder
-	if d.parent == nil {
+	if d.parent == nil || d.hasSwap {
 		return true
 	}
 	cleaned := d.parent.cleanerOffsets()

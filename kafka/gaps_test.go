@@ -35,6 +35,10 @@ func TestAGapBetweenSegmentsFailsWhereNothingShowsCompaction(t *testing.T) {
 			missing(l)
 			delete(l.MapFS, cleanerOffsetsName)
 		}, noted},
+		"in the middle of a swap": {"", func(l *kafkatest.Log) {
+			l.Set(middle+".swap", l.MapFS[middle].Data)
+			missing(l)
+		}, noted},
 		"with a gap inside a later segment": {"", func(l *kafkatest.Log) {
 			missing(l)
 			l.Set(last, l.MapFS[last].Data[1000:])
