@@ -237,6 +237,9 @@ func (a *attempt) readIndexFile(name string, kind Kind, at *place, segmentSize i
 	}
 	defer f.Close()
 	x.err = x.read(f, at, segmentSize)
+	if x.untrimmed && a.folder.stoppedCleanly() { // which trims them, so its zeros are no free space
+		x.untrimmed = false
+	}
 	return x
 }
 

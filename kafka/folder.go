@@ -101,11 +101,17 @@ func (d *folder) recoveryPoint() int64 {
 	return d.parent.recoveryPoints[d.partition]
 }
 
+// stoppedCleanly reports whether the broker has, and has not been started since.
+func (d *folder) stoppedCleanly() bool { return d.parent != nil && d.parent.stoppedCleanly() }
+
 // A logFolder is what the broker's lists say about the partitions beside them. A list
 // that is missing or damaged is nil.
 type logFolder struct {
 	recoveryPoints partitionOffsets
-	cleanerOffsets func() partitionOffsets // read when first needed
+
+	// These look when they are first called.
+	cleanerOffsets func() partitionOffsets
+	stoppedCleanly func() bool
 }
 
 // readParent reads the lists beside d, and returns the report on the recovery points too.
@@ -125,6 +131,10 @@ func (d *folder) readParent(ctx context.Context) (*logFolder, FileReport) {
 	parent := &logFolder{
 		recoveryPoints: points.offsets,
 		cleanerOffsets: sync.OnceValue(func() partitionOffsets { return read(cleanerOffsetsName, CleanerOffsets).offsets }),
+		stoppedCleanly: sync.OnceValue(func() bool {
+			_, err := fs.Stat(fsys, prefix+cleanShutdownName)
+			return err == nil
+		}),
 	}
 	r := newFileReport(prefix+recoveryPointsName, RecoveryPoints)
 	return parent, r.judged(points.entries, points.fault, points.err)

@@ -193,12 +193,13 @@ func (x *index) checkOrder(at *place) {
 	x.entries = x.entries[:i*x.entrySize]
 }
 
-// outOfOrder records such an entry. One with a negative number cannot be a stale one.
-func (x *index) outOfOrder(d *Damage, negative bool) {
-	if negative {
-		x.malformed = d
-	} else {
+// outOfOrder records such an entry, given the lesser of its two numbers. It may be a stale
+// one, unless it was never right: after the first entry, both are positive.
+func (x *index) outOfOrder(least int64, d *Damage) {
+	if least > 0 {
 		x.mismatch = d
+	} else {
+		x.malformed = d
 	}
 }
 
@@ -211,7 +212,7 @@ func (x *index) checkOffsetOrder() int {
 		position := x.position(i)
 		if offset <= previousOffset || position <= previousPosition {
 			d := x.badEntry(i, "offset %d at byte %d of the segment is out of order", offset, position)
-			x.outOfOrder(d, offset < x.base || position < 0)
+			x.outOfOrder(min(offset-x.base, position), d)
 			return i
 		}
 		previousOffset = offset
@@ -228,7 +229,7 @@ func (x *index) checkTimeOrder() int {
 		timestamp := x.timestamp(i)
 		if offset < previousOffset || timestamp <= previousTimestamp {
 			d := x.badEntry(i, "timestamp %d at offset %d is out of order", timestamp, offset)
-			x.outOfOrder(d, offset < x.base || timestamp < 0)
+			x.outOfOrder(min(offset-x.base, timestamp), d)
 			return i
 		}
 		previousOffset = offset

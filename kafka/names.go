@@ -71,6 +71,7 @@ var extensions = [...]string{
 const (
 	recoveryPointsName = "recovery-point-offset-checkpoint"
 	cleanerOffsetsName = "cleaner-offset-checkpoint"
+	cleanShutdownName  = ".kafka_cleanshutdown"
 
 	metadataPartition = "__cluster_metadata-0" // the folder of KRaft's log
 )
@@ -84,11 +85,11 @@ var fixedNames = map[string]Kind{
 	"leader-epoch-checkpoint":       LeaderEpochs,
 	"partition.metadata":            PartitionMetadata,
 
-	"meta.properties":      Other,
-	"quorum-state":         Other,
-	".kafka_cleanshutdown": Other,
-	".lock":                Other,
-	".checkpoint":          Other, // Kafka Streams' text file
+	"meta.properties": Other,
+	"quorum-state":    Other,
+	cleanShutdownName: Other,
+	".lock":           Other,
+	".checkpoint":     Other, // Kafka Streams' text file
 }
 
 // redpandaName matches the files of a Redpanda segment, such as 0-1-v1.log.
