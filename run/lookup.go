@@ -42,7 +42,8 @@ func (r *Run) Get(dst, key []byte) (value []byte, found bool, err error) {
 
 // Find is Get that also finds a tombstone. The record's Value is dst with the value appended.
 func (r *Run) Find(dst, key []byte) (record Record, found bool, err error) {
-	return Stack{r}.Find(dst, key)
+	found, err = Stack{r}.find(&record, dst, key)
+	return record, found, err
 }
 
 // Search returns the ordinal of the first record whose key is not before key, or

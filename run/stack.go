@@ -63,20 +63,26 @@ func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
 // Find is Get that also finds a tombstone, if that is the newest record of key. The record's
 // Value is dst with the value appended.
 func (s Stack) Find(dst, key []byte) (record Record, found bool, err error) {
+	found, err = s.find(&record, dst, key)
+	return record, found, err
+}
+
+// find fills in a zero record. Returning one through each call would add a tenth to a miss.
+func (s Stack) find(record *Record, dst, key []byte) (found bool, err error) {
+	record.Value = dst
 	r, i, err := s.newest(key)
 	if r == nil {
-		return Record{Value: dst}, false, err
+		return false, err
 	}
-	record.Value = dst
 	record.Tombstone, err = r.isTombstone(i)
 	if err == nil && !record.Tombstone {
 		record.Value, err = r.appendItem(dst, r.values, valuesSection, i)
 	}
 	if err != nil {
-		return record, false, err
+		return false, err
 	}
 	record.Key = bytes.Clone(key)
-	return record, true, nil
+	return true, nil
 }
 
 // newest returns the newest run that has a record of key, and that record's ordinal. If there
