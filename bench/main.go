@@ -41,7 +41,10 @@ var suites = []struct {
 func main() {
 	r := report.Report{Out: os.Stdout, Picked: exactly(usualGroups), Method: report.MedianOfFew}
 	check := flag.Bool("check", false, "exit with status 1 if a row misses its floor")
-	all := flag.Bool("all", false, "run every row, and not only the usual ones")
+	flag.BoolFunc("all", "run every row, and not only the usual ones", func(string) error {
+		r.Picked = regexp.MustCompile("")
+		return nil
+	})
 	flag.Func("rows", "run the rows, usual or not, whose names match this `regexp`", func(text string) (err error) {
 		r.Picked, err = regexp.Compile(text)
 		return err
@@ -58,9 +61,6 @@ func main() {
 	if r.Method.Rounds < 1 || flag.NArg() > 0 {
 		flag.Usage()
 		os.Exit(2)
-	}
-	if *all {
-		r.Picked = regexp.MustCompile("")
 	}
 	var err error
 	r.Floors, err = report.ParseFloors(floors, report.HostFamily())
