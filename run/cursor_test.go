@@ -122,6 +122,19 @@ func checkFinds(t *testing.T, rng *rand.Rand, s Stack, want model) {
 	}
 }
 
+func TestFindMayAppendTheValueOverTheKey(t *testing.T) {
+	r := model{"": {1}, "apple": []byte("red")}.run(t, quick)
+	buffer := []byte("apple")
+	record, _, err := r.Find(buffer[:0], buffer)
+	check(t, err)
+	if string(record.Key) != "apple" || string(record.Value) != "red" {
+		t.Errorf("got %q, %q", []byte(record.Key), record.Value)
+	}
+	if record, _, _ := r.Find(nil, nil); record.Key == nil {
+		t.Error("the empty key is nil, which as a bound is an open end")
+	}
+}
+
 // level cuts m into up to n runs with disjoint keys.
 func (m model) level(n int) []model {
 	var models []model
@@ -268,6 +281,25 @@ func TestAStackReadsNoRunThatItsKeysRuleOut(t *testing.T) {
 		for j, source := range sources {
 			if (source.reads > 0) != (j == 3) {
 				t.Errorf("%s: %d reads of run %d", name, source.reads, j)
+			}
+		}
+	}
+}
+
+func TestASeekLeavesNoRunOpenThatItHasLeft(t *testing.T) {
+	s := stackOf(t, quick, series(0, 1, 1000, upTo(9)).level(10)...)
+	for _, backward := range []bool{false, true} {
+		c := NewCursor(s, CursorOptions{Backward: backward})
+		for _, key := range [][]byte{integer(550), integer(150), integer(850), nil, integer(350)} {
+			c.Seek(key)
+			open := 0
+			for _, cursor := range c.records.cursors {
+				if cursor != nil && !cursor.ended() {
+					open++
+				}
+			}
+			if open != 1 {
+				t.Errorf("backward %v: after a seek for %x, it has buffers for %d runs", backward, key, open)
 			}
 		}
 	}

@@ -27,20 +27,22 @@ func (k *keyRange) overlaps(from, to []byte) bool {
 	return to == nil || bytes.Compare(k.first, to) < 0
 }
 
-// keyRange returns a range that has all of the run's keys. The first call reads it.
+// keyRange returns the run's first and last keys, which it reads once. While they cannot be
+// read it returns allKeys, so that damage there fails only the reads that need those records.
 func (r *Run) keyRange() *keyRange {
 	if keys := r.knownKeys.Get(); keys != nil {
 		return keys
 	}
-	keys, _ := r.knownKeys.Load(func() (keyRange, error) { return r.readKeyRange(), nil }) // it cannot fail
+	keys, err := r.knownKeys.Load(r.readKeyRange)
+	if err != nil {
+		return allKeys()
+	}
 	return keys
 }
 
-// readKeyRange returns the run's first and last keys. If they cannot be read it rules nothing
-// out, so that damage there fails only the reads that need those very records.
-func (r *Run) readKeyRange() keyRange {
+func (r *Run) readKeyRange() (keyRange, error) {
 	if r.count == 0 {
-		return keyRange{}
+		return keyRange{}, nil
 	}
 	var keys column.Scanner
 	keys.Reset(r.keys, r.readAhead())
@@ -48,10 +50,16 @@ func (r *Run) readKeyRange() keyRange {
 	var ends [2][]byte
 	for k, i := range [...]int64{0, r.count - 1} {
 		var batch column.Batch
-		if keys.Load(&batch, i, 1, MaxKey) != nil {
-			return *allKeys()
+		if err := keys.Load(&batch, i, 1, MaxKey); err != nil {
+			return keyRange{}, err
 		}
 		ends[k] = bytes.Clone(batch.Data)
 	}
-	return keyRange{first: ends[0], last: ends[1]}
+	return keyRange{first: ends[0], last: ends[1]}, nil
+}
+
+// knownOutside reports whether the run's first and last keys have been read, and rule key out.
+func (r *Run) knownOutside(key []byte) bool {
+	keys := r.knownKeys.Get()
+	return keys != nil && !keys.contains(key)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 	"sync"
 	"testing"
@@ -125,6 +126,45 @@ func TestARequestThatFailedIsMadeAgain(t *testing.T) {
 	store.failure = nil
 	if _, found, err := r.Get(nil, []byte("key1")); !found {
 		t.Errorf("not found: %v", err)
+	}
+}
+
+func TestReadsThatWaitForARequestShareItsFailure(t *testing.T) {
+	const gets = 16
+	store := &objectStore{file: everything(100).bytes(t, filtered)}
+	r := store.open()
+	store.reads = 0
+	store.failure = os.ErrDeadlineExceeded
+	store.delay = 50 * time.Millisecond
+	check(t, parallel.For(t.Context(), gets, gets, func(_, _ int) error {
+		if _, _, err := r.Get(nil, []byte("key1")); !errors.Is(err, store.failure) {
+			t.Errorf("got %v", err)
+		}
+		return nil
+	}))
+	if store.reads > gets/2 { // one, unless some goroutines were slow to start
+		t.Errorf("%d requests timed out, one after another", store.reads)
+	}
+}
+
+func TestARunIsPassedOverAgainAfterAnOutage(t *testing.T) {
+	store := &objectStore{file: series(0, 1, 100, upTo(9)).bytes(t, quick)}
+	s := Stack{store.open(), series(100, 1, 100, upTo(9)).run(t, quick)}
+	later := CursorOptions{From: integer(150)}
+	store.failure = io.ErrClosedPipe
+	store.reads = 0
+	if err := drain(s, later); !errors.Is(err, store.failure) {
+		t.Errorf("got %v", err)
+	}
+	if store.reads > 2 { // for the first key, and for the seek
+		t.Errorf("%d requests during the outage", store.reads)
+	}
+	store.failure = nil
+	check(t, drain(s, later)) // which reads the first and last keys
+	store.reads = 0
+	check(t, drain(s, later))
+	if store.reads > 0 {
+		t.Errorf("%d requests for a run that ends before the range", store.reads)
 	}
 }
 

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"bytes"
 	"errors"
 	"slices"
 
@@ -44,9 +43,9 @@ func (s Stack) stillOpen() error {
 	return s[0].stillOpen()
 }
 
-// Get appends the value of key to dst, and reports whether the stack has one. It searches
-// no run whose filter rules the key out, nor one whose first and last keys are known to.
-// Once the runs are warm, it allocates only if dst is too small.
+// Get appends the value of key to dst, and reports whether the stack has one. It passes
+// over a run whose filter, or first and last keys, rule the key out. Once the runs are warm,
+// it allocates only if dst is too small.
 func (s Stack) Get(dst, key []byte) (value []byte, found bool, err error) {
 	r, i, err := s.newest(key)
 	if r == nil {
@@ -74,15 +73,12 @@ func (s Stack) find(record *Record, dst, key []byte) (found bool, err error) {
 	if r == nil {
 		return false, err
 	}
+	record.Key = append([]byte{}, key...) // before the value, as dst may be the key's buffer
 	record.Tombstone, err = r.isTombstone(i)
 	if err == nil && !record.Tombstone {
 		record.Value, err = r.appendItem(dst, r.values, valuesSection, i)
 	}
-	if err != nil {
-		return false, err
-	}
-	record.Key = bytes.Clone(key)
-	return true, nil
+	return err == nil, err
 }
 
 // newest returns the newest run that has a record of key, and that record's ordinal. If there
@@ -91,7 +87,7 @@ func (s Stack) newest(key []byte) (*Run, int64, error) {
 	var probe filter.Probe
 	probed := false
 	for _, r := range slices.Backward(s) {
-		if keys := r.knownKeys.Get(); keys != nil && !keys.contains(key) {
+		if r.knownOutside(key) {
 			continue
 		}
 		if r.hasFilter {
@@ -114,8 +110,9 @@ func (s Stack) newest(key []byte) (*Run, int64, error) {
 		if found {
 			return r, i, nil
 		}
-		if outside := i == 0 || i == r.count; outside && len(s) > 1 {
-			r.keyRange() // which would have saved this search, and may save the next
+		pastAnEnd := i == 0 || i == r.count
+		if pastAnEnd && len(s) > 1 {
+			r.keyRange() // the run keeps it, which may save the next search
 		}
 	}
 	return nil, 0, s.stillOpen()

@@ -61,6 +61,7 @@ func (c *stackCursor) release() {
 			cursor.close()
 		}
 	}
+	c.queue.reset()
 	clear(c.runs)
 	clear(c.members)
 	c.traversal = traversal{}
@@ -91,28 +92,29 @@ func (c *stackCursor) listMembers() {
 		c.members = append(c.members, member{0, allKeys()})
 		return
 	}
+	for age := range c.runs {
+		c.members = append(c.members, member{age: age})
+	}
 	if c.remote {
-		_ = inParallel(c.runs, func(r *Run) error { // it cannot fail
-			r.keyRange()
+		_ = inParallel(len(c.runs), func(age int) error { // it cannot fail
+			c.members[age].keys = c.runs[age].keyRange()
 			return nil
 		})
-	}
-	for age, r := range c.runs {
-		if keys := r.keyRange(); keys.overlaps(c.From, c.To) {
-			c.members = append(c.members, member{age, keys})
+	} else {
+		for age, r := range c.runs {
+			c.members[age].keys = r.keyRange()
 		}
 	}
+	c.members = slices.DeleteFunc(c.members, func(m member) bool { return !m.keys.overlaps(c.From, c.To) })
 	slices.SortFunc(c.members, func(a, b member) int { return c.compare(c.nearKey(a), c.nearKey(b)) })
 }
 
 // concurrentRequests is how many remote runs are read at once.
 const concurrentRequests = 8
 
-// inParallel calls do for each item, so that their requests to an object store overlap.
-func inParallel[T any](items []T, do func(T) error) error {
-	return parallel.For(context.Background(), concurrentRequests, len(items), func(_, i int) error {
-		return do(items[i])
-	})
+// inParallel calls do for 0 to n-1, so that the calls' requests to an object store overlap.
+func inParallel(n int, do func(i int) error) error {
+	return parallel.For(context.Background(), concurrentRequests, n, func(_, i int) error { return do(i) })
 }
 
 // targetOf returns where a seek for key is to go, given the bounds. It reports false if
@@ -136,9 +138,15 @@ func (c *stackCursor) seek(key []byte) (*runCursor, error) {
 	if !c.listed {
 		c.listMembers()
 	}
+	to, search := c.targetOf(key)
+	for _, cursor := range c.queue.order {
+		if cursor.run.knownOutside(to.key) { // or seeks in a level would leave buffers in every run
+			cursor.close()
+		}
+	}
 	c.queue.reset()
 	c.waiting = c.members
-	if to, search := c.targetOf(key); search {
+	if search {
 		if err := c.seekInRuns(to); err != nil {
 			return nil, err
 		}
@@ -175,11 +183,11 @@ func (c *stackCursor) seekInRuns(to target) error {
 // moveAll moves cursors to a target, so that they wait for memory or for requests together.
 func (c *stackCursor) moveAll(cursors []*runCursor, to target) error {
 	if c.remote {
-		return inParallel(cursors, func(cursor *runCursor) error {
-			if err := cursor.beginSeek(to); err != nil {
+		return inParallel(len(cursors), func(i int) error {
+			if err := cursors[i].beginSeek(to); err != nil {
 				return err
 			}
-			return cursor.finishSeek(to)
+			return cursors[i].finishSeek(to)
 		})
 	}
 	for _, cursor := range cursors {

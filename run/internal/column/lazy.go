@@ -6,10 +6,11 @@ import (
 )
 
 // A Lazy is a value that is read when it is first needed, and then kept. It is safe for
-// concurrent use, and goroutines that need it at once share one read.
+// concurrent use, and goroutines that need it at once share one read, even if it fails.
 type Lazy[T any] struct {
 	ready   atomic.Bool
 	reading sync.Mutex
+	failure atomic.Pointer[error] // of the latest read that failed
 	value   T // in place, as a pointer would cost each lookup a cache miss
 }
 
@@ -21,18 +22,26 @@ func (l *Lazy[T]) Get() *T {
 	return &l.value
 }
 
-// Load returns the value, and calls read if it has none yet. An error is not kept.
+// Load returns the value, and calls read if it has none yet. After an error, the next
+// call reads again.
 func (l *Lazy[T]) Load(read func() (T, error)) (*T, error) {
+	earlier := l.failure.Load()
 	l.reading.Lock()
 	defer l.reading.Unlock()
-	if !l.ready.Load() {
-		value, err := read()
-		if err != nil {
-			return nil, err
-		}
-		l.value = value
-		l.ready.Store(true)
+	if l.ready.Load() {
+		return &l.value, nil
 	}
+	// If each goroutine that waited tried again in turn, the last would sit through all their timeouts.
+	if failure := l.failure.Load(); failure != earlier {
+		return nil, *failure
+	}
+	value, err := read()
+	if err != nil {
+		l.failure.Store(&err)
+		return nil, err
+	}
+	l.value = value
+	l.ready.Store(true)
 	return &l.value, nil
 }
 
