@@ -41,15 +41,29 @@ func withMerger(ctx context.Context, runs Stack, opts *MergeOptions, write func(
 	return ctx.Err()
 }
 
-// leastRemoteWorkers is for inputs behind an [io.ReaderAt], where a worker mostly waits.
-const leastRemoteWorkers = 8
+const (
+	// leastRemoteWorkers is for inputs behind an [io.ReaderAt], where a worker mostly waits.
+	leastRemoteWorkers = 8
+
+	// leastShared is the fewest bytes of input that repay waking another core.
+	leastShared = 512 << 10
+)
 
 // mergeWorkers turns a caller's choice into a number of workers.
 func mergeWorkers(runs Stack, choice int) int {
-	if choice <= 0 && slices.ContainsFunc(runs, (*Run).remote) {
-		return max(parallel.Workers(0), leastRemoteWorkers)
+	var size int64
+	for _, r := range runs {
+		size += r.envelope.Size()
 	}
-	return parallel.Workers(choice)
+	switch {
+	case choice > 0:
+		return parallel.Workers(choice)
+	case slices.ContainsFunc(runs, (*Run).remote):
+		return max(parallel.Workers(0), leastRemoteWorkers)
+	case size < leastShared:
+		return 1
+	}
+	return parallel.Workers(0)
 }
 
 // mergeInputs is the runs of a merge, as it reads them.

@@ -83,8 +83,8 @@ func (w *worker) openUpTo(ends []offsets) {
 	for j := range w.readers {
 		r := &w.readers[j]
 		r.open(r.Keys)
-		r.expect(keys, ends[j][keys])
-		r.expect(values, ends[j][values])
+		r.expect(keys, ends[j][keys], r.longRead)
+		r.expect(values, ends[j][values], r.longRead)
 	}
 }
 

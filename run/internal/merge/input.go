@@ -72,21 +72,35 @@ func (in *Input) chooseLongRead(inputs int) int {
 	return size
 }
 
-// prepareInputs decides how each input is read.
-//
-// A remote section that is no longer than the workers' buffers for it is fetched at once,
-// and held. Each task would otherwise ask for its own few bytes, one request after another.
+// planRead returns how much of the keys the plan reads at once. It does not hash them.
+func (in *Input) planRead() int {
+	if in.isRemote() {
+		return in.longRead
+	}
+	return min(in.longRead, hashedRead/4)
+}
+
+// costlySections returns those of which each task would read a little, at a high price: a
+// request to a store, or the hash of several blocks.
+func (in *Input) costlySections() []*column.Section {
+	switch {
+	case in.isRemote():
+		return []*column.Section{&in.Keys.Directory, &in.Values.Directory, &in.Tombstones, &in.Keys.Data, &in.Values.Data}
+	case in.isHashed():
+		return []*column.Section{&in.Keys.Directory, &in.Values.Directory, &in.Tombstones}
+	}
+	return nil
+}
+
+// prepareInputs decides how each input is read. A costly section that is no longer than one
+// long read for each worker is read now, and held in memory.
 func (m *Merger) prepareInputs() error {
 	var short []*column.Section
 	for j := range m.inputs {
 		in := &m.inputs[j]
 		in.longRead = in.chooseLongRead(len(m.inputs))
-		if !in.isRemote() {
-			continue
-		}
-		longest := int64(len(m.workers)) * int64(in.longRead)
-		for _, s := range []*column.Section{&in.Keys.Data, &in.Keys.Directory, &in.Values.Data, &in.Values.Directory, &in.Tombstones} {
-			if s.Size > 0 && s.Size <= longest {
+		for _, s := range in.costlySections() {
+			if s.Size > 0 && s.Size <= int64(len(m.workers))*int64(in.longRead) {
 				short = append(short, s)
 			}
 		}

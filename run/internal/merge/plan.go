@@ -21,9 +21,7 @@ func (m *Merger) planPartition(w *worker, p *partition) error {
 	for j := range w.readers {
 		r := &w.readers[j]
 		r.open(r.planKeys)
-		if r.isRemote() {
-			r.expect(keys, r.Keys.Size)
-		}
+		r.expect(keys, r.Keys.Size, r.planRead())
 	}
 	return m.eachTile(w, p, func(order []uint16) error {
 		t := plannedTile{order: p.keepOrder(order, &w.tile), fingerprint: m.fingerprint(&w.tile)}

@@ -60,15 +60,14 @@ func (s *sink) write(p []byte) error {
 		s.pending = append(s.pending, p...)
 	}
 
-	unit := flushSize
+	unit := int64(flushSize)
 	if s.inPlace {
 		unit = envelope.BlockSize
 	}
-	toBlock := int(-s.off & (envelope.BlockSize - 1)) // the bytes before the first whole block
-	if len(s.pending) < toBlock+unit {
-		return nil
+	if end := s.position() &^ (unit - 1); end > s.off {
+		return s.flush(int(end - s.off))
 	}
-	return s.flush(toBlock + (len(s.pending)-toBlock)&^(unit-1))
+	return nil
 }
 
 // flush hands the first n bytes to the envelope.

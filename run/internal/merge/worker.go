@@ -30,10 +30,11 @@ func (r *reader) open(keyColumn *column.Column) {
 	r.tombstones.Reset(&r.Tombstones, r.readAhead(&r.Tombstones))
 }
 
-// expect says that the task will read the items of column c up to the offset end.
-func (r *reader) expect(c int, end int64) {
+// expect says that the task will read the items of column c up to the offset end, and how
+// many bytes to read at once.
+func (r *reader) expect(c int, end int64, size int) {
 	if s := &r.columns[c]; !isHeld(&s.Data) {
-		s.Expect(end, r.longRead)
+		s.Expect(end, size)
 	}
 }
 
