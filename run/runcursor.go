@@ -174,7 +174,10 @@ func (c *runCursor) farKey() []byte {
 // nextReady moves through those in half the time that advance and readValue would take.
 // The cursor's own value must have been read.
 func (c *runCursor) countReady() int64 {
-	held := ordinals{c.batchStart, c.batchStart + int64(c.batch.Len)}
+	held := ordinals{c.i, c.batchStart + int64(c.batch.Len)}
+	if c.Backward {
+		held = ordinals{c.batchStart, c.i + 1}
+	}
 	if !c.KeysOnly {
 		c.readyStart = c.values.Held(&c.readyValues, held.lo, held.hi)
 		held = ordinals{c.readyStart, c.readyStart + int64(c.readyValues.Len)}

@@ -9,6 +9,15 @@ import (
 // holds reports whether the window has the bytes from off to end.
 func (w *Window) holds(off, end int64) bool { return w.start <= off && end <= w.end() }
 
+// unit returns the power of two that the next read is rounded out to. A short read is
+// rounded as little as may be, so that it takes about what was prefetched for it.
+func (w *Window) unit() int64 {
+	if w.step >= envelope.BlockSize {
+		return envelope.BlockSize
+	}
+	return int64(w.readAhead.Least)
+}
+
 // peekBackward is [Window.Peek] for reads that mostly move backward, so it reads ahead
 // towards the start of the section.
 func (w *Window) peekBackward(off int64, n int) ([]byte, error) {
@@ -30,11 +39,9 @@ func (w *Window) fillBackward(off, end int64) error {
 		w.step = min(2*w.step, w.readAhead.Most)
 	} else {
 		w.step = w.readAhead.Least
-		unit := int64(min(w.step, envelope.BlockSize))
-		readEnd = min((end+unit-1)&^(unit-1), w.section.Size)
+		readEnd = min((end+w.unit()-1)&^(w.unit()-1), w.section.Size)
 	}
-	unit := int64(min(w.step, envelope.BlockSize))
-	start := max(min(off, readEnd-int64(w.step)), 0) &^ (unit - 1)
+	start := max(min(off, readEnd-int64(w.step)), 0) &^ (w.unit() - 1)
 
 	missing := int(readEnd - start)
 	size := missing + len(kept)

@@ -56,14 +56,14 @@ func (s *Scanner) PrefetchItem(i int64) {
 }
 
 // Held fills b with those of the items from from up to to that are in the window, and
-// returns the number of the first. It reads nothing.
+// returns the number of the first. It reads nothing. The item that the scanner is on must be
+// the first of that range, or the last if it moves backward.
 func (s *Scanner) Held(b *Batch, from, to int64) (first int64) {
 	if s.Width == 0 { // empty items need no window
 		*b = Batch{Len: int(to - from)}
 		return from
 	}
-	heldFrom, heldTo := s.heldItems()
-	from, to = max(from, heldFrom), min(to, heldTo)
+	from, to = s.heldAmong(from, to)
 	if from >= to {
 		*b = Batch{}
 		return from
@@ -75,12 +75,27 @@ func (s *Scanner) Held(b *Batch, from, to int64) (first int64) {
 	return from
 }
 
-// heldItems returns the items that lie wholly in the window, and whose bounds are known.
-func (s *Scanner) heldItems() (from, to int64) {
+// heldAmong cuts a range of items down to those that lie wholly in the window, and whose
+// bounds are known.
+func (s *Scanner) heldAmong(from, to int64) (int64, int64) {
 	if s.Width != Varied {
-		return (s.start + s.Width - 1) / s.Width, s.end() / s.Width
+		return max(from, (s.start+s.Width-1)/s.Width), min(to, s.end()/s.Width)
 	}
-	before, _ := slices.BinarySearch(s.bounds, s.start)
-	upToEnd, _ := slices.BinarySearch(s.bounds, s.end()+1)
-	return s.firstBound + int64(before), s.firstBound + int64(upToEnd) - 1
+	from, to = max(from, s.firstBound), min(to, s.boundsEnd()-1)
+	if from >= to || s.holds(s.offset(from), s.offset(to)) {
+		return from, to
+	}
+	// After a seek few items are held, and counting them is faster than a bisection.
+	if s.Backward {
+		first := to
+		for first > from && s.holds(s.offset(first-1), s.offset(to)) {
+			first--
+		}
+		return first, to
+	}
+	end := from
+	for end < to && s.holds(s.offset(from), s.offset(end+1)) {
+		end++
+	}
+	return from, end
 }
