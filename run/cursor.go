@@ -29,7 +29,8 @@ type CursorOptions struct {
 	// CheckIdentity checks the identity of each run that has one, as a merge does. Once
 	// Next or Seek has returned false, Err is nil only if the identities hold for the very
 	// bytes that were read. An identity covers a whole run, so that call first reads all
-	// that the cursor has not, whatever the other options say.
+	// that the cursor has not, whatever the other options say. A cursor that is closed
+	// sooner has checked only CRCs.
 	CheckIdentity bool
 }
 
@@ -43,12 +44,14 @@ type CursorOptions struct {
 //	}
 //	return c.Err()
 type Cursor struct {
+	// There are three layers. A runCursor walks one run. A stackCursor picks, with a queue,
+	// the runCursor that has the next key. A Cursor reads that record, and checks identities.
 	records *stackCursor     // nil once the cursor is closed
 	passes  []*envelope.Pass // for CheckIdentity
-	started bool
+	started bool             // whether it has moved
 
 	at         *runCursor // in the run that has the record; nil if the cursor is on none
-	ready      int64      // how many records follow in that run that need no read or check
+	ready      int64      // how many records follow there that are in memory, with no other run between
 	key, value []byte
 	tombstone  bool
 	err        error
@@ -97,7 +100,8 @@ func throughPasses(s Stack) (Stack, []*envelope.Pass, error) {
 
 // Seek moves to the first record whose key is not before key, or with
 // [CursorOptions.Backward] to the last whose key is not after it. It reports whether there
-// is one. A nil key moves to the cursor's first record, in either direction.
+// is one. It stays within From and To, and does not keep key. A nil key moves to the
+// cursor's first record, in either direction.
 func (c *Cursor) Seek(key []byte) bool {
 	if c.stopped() {
 		return false
@@ -117,10 +121,13 @@ func (c *Cursor) Next() bool {
 	if c.at != nil {
 		return c.arrive(c.records.next())
 	}
-	return !c.stopped() && !c.started && c.Seek(nil)
+	if c.stopped() || c.started { // it has passed its last record
+		return false
+	}
+	return c.Seek(nil)
 }
 
-// stopped reports whether the cursor has failed or been closed.
+// stopped reports whether the cursor has failed or been closed, which is an error too.
 func (c *Cursor) stopped() bool {
 	if c.err == nil && c.records == nil {
 		c.err = fs.ErrClosed
@@ -128,18 +135,19 @@ func (c *Cursor) stopped() bool {
 	return c.err != nil
 }
 
-// arrive takes the outcome of a move, and reads the first record from there on that the
-// cursor is to show. It reports whether there is one.
+// arrive takes the outcome of a move, passes over any tombstones that are not wanted, and
+// reads the record there. It reports whether there is one.
 func (c *Cursor) arrive(at *runCursor, err error) bool {
+	opts := &c.records.CursorOptions
 	for ; at != nil; at, err = c.records.next() {
 		c.tombstone, err = at.isTombstone()
 		if err != nil {
 			break
 		}
-		if c.tombstone && !at.Tombstones {
+		if c.tombstone && !opts.Tombstones {
 			continue
 		}
-		if !at.KeysOnly {
+		if !opts.KeysOnly {
 			c.value, err = at.readValue()
 		}
 		if err != nil {

@@ -117,12 +117,12 @@ func (q *queue) find(c *runCursor) (at int, equal bool) {
 	return q.findByKey(c, at)
 }
 
-// findByKey is find by whole keys, for an answer that is known to be from or more.
+// findByKey is find by whole keys, among the cursors from position from on.
 func (q *queue) findByKey(c *runCursor, from int) (at int, equal bool) {
 	at, equal = slices.BinarySearchFunc(q.order[from:], c.key, func(other *runCursor, key []byte) int {
 		return c.compare(key, other.key)
 	})
-	if !equal { // the infixes could not tell two keys apart, and those after a longer prefix may
+	if !equal { // two keys had equal infixes. If all now share a longer prefix, take infixes after that
 		shared := min(column.CommonPrefix(c.key, q.first().key), column.CommonPrefix(c.key, q.order[0].key))
 		if shared > len(q.prefix) {
 			q.setPrefix(c.key[:shared])

@@ -14,19 +14,22 @@ func (r *Run) remote() bool { return r.envelope.RequestSize() > envelope.BlockSi
 // request. A lookup needs a little of nearly all of them, and an object store gives a
 // megabyte about as fast as a byte. A section that is larger is still read page by page.
 func (r *Run) bundleDerived() {
+	request := int64(r.envelope.RequestSize())
 	var current *bundle
 	var room int64
 	for i := valueDirectorySection; i < min(r.envelope.NumSections(), numSections); i++ {
 		section := &r.sections[i]
+		if section.Size > request {
+			current = nil // as a bundle is one stretch of the file
+			continue
+		}
 		if current == nil || section.Size > room {
 			current = &bundle{envelope: r.envelope, first: i}
-			room = int64(r.envelope.RequestSize())
+			room = request
 		}
 		room -= section.Size
-		if room >= 0 {
-			current.end = i + 1
-			section.Reader = bundledSection{current, i}
-		}
+		current.end = i + 1
+		section.Reader = bundledSection{current, i}
 	}
 }
 

@@ -16,11 +16,11 @@ func (o ordinals) has(i int64) bool { return o.lo <= i && i < o.hi }
 type traversal struct {
 	CursorOptions
 	direction int64    // from one ordinal to the next: 1, or -1 when going backward
-	slice     ordinals // that a cursor is kept to
+	slice     ordinals // the records of [Run.Slice], or else all
 
-	// keepRecords leaves every key, and the latest value, to the caller for good.
+	// keepRecords is for the iterators, whose callers may keep every key and the last value.
 	keepRecords bool
-	latest      *runCursor // that read the latest value
+	hasValue    *runCursor // the one whose buffer has the latest value
 
 	longValue column.LongItem // one for all runs, so that memory is that of one value
 }
@@ -51,19 +51,19 @@ type runCursor struct {
 	infix column.Infix // of key, for the queue
 
 	inBounds ordinals // shrinks when a batch reaches From or To
-	searched ordinals // among which the index put the target of the latest seek
+	searched ordinals // the keys that the latest seek has searched, and so has read
 
 	keys, values column.Scanner
 	batch        column.Batch // keys that are in order, and within the bounds
 	batchStart   int64        // the ordinal of the first of them
 
-	readyValues column.Batch // see countReady
+	readyValues column.Batch // see countReady. With KeysOnly it is zero, and so all its items are empty
 	readyStart  int64        // the ordinal of the first of them
 }
 
 const (
-	// After a seek a cursor loads firstBatch keys, and then twice as many each time, as
-	// many a loop stops early.
+	// Many loops stop early. So after a seek a cursor loads firstBatch keys, and then
+	// twice as many each time.
 	firstBatch   = 8
 	longestBatch = 256
 
@@ -93,7 +93,7 @@ func (c *runCursor) open(r *Run, age int, t *traversal) {
 
 // close gives the cursor's buffers back. It may be opened again.
 func (c *runCursor) close() {
-	if c.keepRecords && c.latest == c {
+	if c.keepRecords && c.hasValue == c {
 		c.values.Abandon()
 	}
 	c.keys.Release()
@@ -174,7 +174,7 @@ func (c *runCursor) farKey() []byte {
 // nextReady moves through those in half the time that advance and readValue would take.
 // The cursor's own value must have been read.
 func (c *runCursor) countReady() int64 {
-	held := ordinals{c.i, c.batchStart + int64(c.batch.Len)}
+	held := ordinals{c.i, c.batchStart + int64(c.batch.Len)} // this record, and the rest of the batch
 	if c.Backward {
 		held = ordinals{c.batchStart, c.i + 1}
 	}
@@ -195,7 +195,8 @@ func (c *runCursor) countReady() int64 {
 	return ready
 }
 
-// nextReady moves to a record that countReady has counted, and returns it.
+// nextReady moves to a record that countReady has counted, and returns it. It leaves c.key
+// behind, which the next advance sets again.
 func (c *runCursor) nextReady() (key, value []byte) {
 	c.i += c.direction
 	return c.batch.Item(int(c.i - c.batchStart)), c.readyValues.Item(int(c.i - c.readyStart))
@@ -273,7 +274,7 @@ func (c *runCursor) isTombstone() (bool, error) { return c.run.isTombstone(c.i) 
 
 // readValue returns the record's value, which is valid until the next is read in any run.
 func (c *runCursor) readValue() ([]byte, error) {
-	c.latest = c
+	c.hasValue = c
 	return c.values.Item(c.i, &c.longValue)
 }
 

@@ -16,7 +16,7 @@ import (
 type stackCursor struct {
 	traversal
 	runs    Stack
-	cursors []*runCursor // by age; nil until a run at that position is first opened
+	cursors []*runCursor // by age. They are made when first needed, and outlive a stack in the pool
 	remote  bool         // whether any run is behind an io.ReaderAt
 
 	// members are the runs that have keys within the bounds, in the order in which they are
@@ -117,15 +117,14 @@ func inParallel(n int, do func(i int) error) error {
 	return parallel.For(context.Background(), concurrentRequests, n, func(_, i int) error { return do(i) })
 }
 
-// targetOf returns where a seek for key is to go, given the bounds. It reports false if
-// that is the very start, which takes no search.
-func (c *stackCursor) targetOf(key []byte) (target, bool) {
-	if c.Backward {
-		pastTo := c.To != nil && bytes.Compare(key, c.To) >= 0
-		if key == nil || pastTo {
-			return target{key: c.To, excluded: true}, c.To != nil
-		}
-	} else if bytes.Compare(key, c.From) <= 0 {
+// targetOf returns where a seek for key is to go, given the bounds. If that is an open end,
+// it needs no search.
+func (c *stackCursor) targetOf(key []byte) (to target, search bool) {
+	pastTo := c.To != nil && bytes.Compare(key, c.To) >= 0
+	switch {
+	case c.Backward && (key == nil || pastTo):
+		return target{key: c.To, excluded: true}, c.To != nil
+	case !c.Backward && bytes.Compare(key, c.From) <= 0:
 		return target{key: c.From}, len(c.From) > 0
 	}
 	c.sought = append(c.sought[:0], key...) // key may be the cursor's own, which moving overwrites
@@ -151,11 +150,13 @@ func (c *stackCursor) seek(key []byte) (*runCursor, error) {
 			return nil, err
 		}
 	}
-	first, err := c.first()
-	if first == nil && err == nil {
-		err = c.runs.stillOpen()
+	if err := c.openReached(); err != nil {
+		return nil, err
 	}
-	return first, err
+	if c.queue.len() == 0 {
+		return nil, c.runs.stillOpen()
+	}
+	return c.queue.first(), nil
 }
 
 // seekInRuns queues the runs that have keys on both sides of the target, and leaves those
@@ -221,10 +222,12 @@ func (c *stackCursor) next() (*runCursor, error) {
 	if err := c.queue.advance(); err != nil {
 		return nil, err
 	}
-	if len(c.waiting) == 0 {
-		return c.queue.first(), nil
+	if len(c.waiting) > 0 { // saves a call for each record
+		if err := c.openReached(); err != nil {
+			return nil, err
+		}
 	}
-	return c.first()
+	return c.queue.first(), nil
 }
 
 // firstIsAlone reports whether no other run has a key within the batch of the first cursor.
@@ -237,8 +240,8 @@ func (c *stackCursor) noneWaitsBefore(key []byte) bool {
 	return len(c.waiting) == 0 || c.compare(key, c.nearKey(c.waiting[0])) < 0
 }
 
-// first queues the waiting runs that have now been reached, and returns what seek does.
-func (c *stackCursor) first() (*runCursor, error) {
+// openReached queues the waiting runs that start no later than the first key in the queue.
+func (c *stackCursor) openReached() error {
 	for len(c.waiting) > 0 {
 		if first := c.queue.first(); first != nil && c.noneWaitsBefore(first.key) {
 			break
@@ -247,11 +250,11 @@ func (c *stackCursor) first() (*runCursor, error) {
 		c.waiting = c.waiting[1:]
 		cursor := c.open(m)
 		if err := cursor.seekStart(); err != nil {
-			return nil, err
+			return err
 		}
 		if err := c.queue.add(cursor); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return c.queue.first(), nil
+	return nil
 }

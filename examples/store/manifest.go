@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -45,34 +44,30 @@ func (s *Store) newFile(level int) *file {
 
 // openFiles opens all of the files, or none.
 func (s *Store) openFiles(files []*file) error {
-	var paths []string
-	for _, f := range files {
-		paths = append(paths, s.path(f))
-	}
-	runs, err := run.OpenStack(paths...)
-	if err != nil {
-		return err
-	}
 	for i, f := range files {
-		if err := f.use(runs[i]); err != nil {
-			return errors.Join(err, runs.Close())
+		r, err := run.Open(s.path(f))
+		if err != nil {
+			return errors.Join(err, stackOf(files[:i]).Close())
+		}
+		f.run = r
+		if err := f.inspect(); err != nil {
+			return errors.Join(err, stackOf(files[:i+1]).Close())
 		}
 	}
 	return nil
 }
 
-// use makes r the open run of f.
-func (f *file) use(r *run.Run) error {
-	identity := r.Envelope().Identity()
+// inspect checks that f's run is the one listed, and notes its identity and its range of keys.
+func (f *file) inspect() error {
+	identity := f.run.Envelope().Identity()
 	if !f.Identity.IsZero() && f.Identity != identity {
-		return fmt.Errorf("%s is not the run that the manifest lists", r.Envelope().Name())
+		return fmt.Errorf("%s is not the run that the manifest lists", f.run.Envelope().Name())
 	}
-	first, errFirst := r.At(nil, 0)
-	last, errLast := r.At(nil, r.Len()-1)
 	f.Identity = identity
-	f.run = r
+	first, errFirst := f.run.At(nil, 0)
+	last, errLast := f.run.At(nil, f.run.Len()-1)
 	f.first, f.last = first.Key, last.Key
-	return cmp.Or(errFirst, errLast)
+	return errors.Join(errFirst, errLast)
 }
 
 // replace puts new files in the place of old ones. Publishing the manifest is the one step
@@ -86,19 +81,21 @@ func (s *Store) replace(old, added []*file) error {
 	if err := s.writeManifest(files, true); err != nil {
 		return errors.Join(err, stackOf(added).Close())
 	}
-	s.files = files
-	s.runs = stackOf(files)
-	return errors.Join(stackOf(old).Close(), s.removeUnlisted())
+	return errors.Join(stackOf(old).Close(), s.adopt(files))
 }
 
 // ours matches the files that a store may remove: runs, and an envelope's temporary name.
 var ours = regexp.MustCompile(`^(\d+\.run|\.crc32c-.*\.tmp)$`)
 
-// removeUnlisted removes the runs that have been replaced, or were never listed.
-func (s *Store) removeUnlisted() error {
+// adopt makes the files of the manifest the live ones. It removes the runs that have been
+// replaced, and any that a crash or an error has left.
+func (s *Store) adopt(files []*file) error {
+	s.files = files
+	s.runs = stackOf(files)
 	live := map[string]bool{}
-	for _, f := range s.files {
+	for _, f := range files {
 		live[s.path(f)] = true
+		s.lastNumber = max(s.lastNumber, f.Number)
 	}
 	entries, err := os.ReadDir(s.dir)
 	for _, entry := range entries {

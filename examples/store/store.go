@@ -46,12 +46,7 @@ func Open(ctx context.Context, dir string) (*Store, error) {
 	if err := s.openFiles(files); err != nil {
 		return nil, err
 	}
-	s.files = files
-	s.runs = stackOf(files)
-	for _, f := range files {
-		s.lastNumber = max(s.lastNumber, f.Number)
-	}
-	if err := s.removeUnlisted(); err != nil {
+	if err := s.adopt(files); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
@@ -98,12 +93,9 @@ func (s *Store) Flush(ctx context.Context) error {
 	defer w.Close()
 	for _, key := range slices.Sorted(maps.Keys(s.pending)) {
 		if value := s.pending[key]; value == nil {
-			err = w.AddTombstone([]byte(key))
+			_ = w.AddTombstone([]byte(key)) // Seal repeats any error
 		} else {
-			err = w.Add([]byte(key), value)
-		}
-		if err != nil {
-			return err
+			_ = w.Add([]byte(key), value)
 		}
 	}
 	if _, err := w.Seal(); err != nil {

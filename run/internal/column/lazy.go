@@ -11,7 +11,7 @@ type Lazy[T any] struct {
 	ready   atomic.Bool
 	reading sync.Mutex
 	failure atomic.Pointer[error] // of the latest read that failed
-	value   T // in place, as a pointer would cost each lookup a cache miss
+	value   T                     // in place, as a pointer would cost each lookup a cache miss
 }
 
 // Get returns the value, or nil if it has not been read.
