@@ -96,7 +96,8 @@ func (s *Store) Expire(expired func(key, value []byte) bool) error {
 			return err
 		}
 	}
-	if err := c.Err(); err != nil { // only now are the identities known to hold
+	// Only now are the identities known to hold. Until the manifest lists them, the outputs count for nothing.
+	if err := c.Err(); err != nil {
 		return err
 	}
 	return s.replace(s.files, outputs)

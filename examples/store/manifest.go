@@ -64,6 +64,9 @@ func (f *file) inspect() error {
 		return fmt.Errorf("%s is not the run that the manifest lists", f.run.Envelope().Name())
 	}
 	f.Identity = identity
+	if f.run.Len() == 0 {
+		return nil
+	}
 	first, errFirst := f.run.At(nil, 0)
 	last, errLast := f.run.At(nil, f.run.Len()-1)
 	f.first, f.last = first.Key, last.Key

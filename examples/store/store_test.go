@@ -14,6 +14,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/crc32c/crc32c/run"
 )
 
 func must(t *testing.T, err error) {
@@ -168,6 +170,30 @@ func TestAnotherRunUnderALiveNameIsRefused(t *testing.T) {
 	if _, err := Open(t.Context(), dir); err == nil || !strings.Contains(err.Error(), "2.run is not the run") {
 		t.Errorf("got %v", err)
 	}
+}
+
+// The store of version 0.2.0 wrote such runs.
+func TestAStoreMayListAnEmptyRun(t *testing.T) {
+	s, err := Create(t.TempDir())
+	must(t, err)
+	empty := s.newFile(0)
+	w, err := run.Create(s.path(empty), runOptions)
+	must(t, err)
+	receipt, err := w.Seal()
+	must(t, err)
+	empty.Identity = receipt.Identity
+	must(t, s.writeManifest([]*file{empty}, true))
+
+	s, err = Open(t.Context(), s.dir)
+	must(t, err)
+	want := model{}
+	for batch := range mostFiles(0) { // the last of which compacts the empty run away
+		writeBatch(t, s, batch)
+		writeBatch(t, want, batch)
+		must(t, s.Flush(t.Context()))
+	}
+	want.check(t, s)
+	must(t, s.Close())
 }
 
 // victimVariable names the folder of a process that is to be killed.
