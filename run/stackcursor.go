@@ -121,10 +121,12 @@ func inParallel(n int, do func(i int) error) error {
 // it needs no search.
 func (c *stackCursor) targetOf(key []byte) (to target, search bool) {
 	pastTo := c.To != nil && bytes.Compare(key, c.To) >= 0
+	atHighEnd := key == nil || pastTo
+	atLowEnd := bytes.Compare(key, c.From) <= 0
 	switch {
-	case c.Backward && (key == nil || pastTo):
+	case c.Backward && atHighEnd:
 		return target{key: c.To, excluded: true}, c.To != nil
-	case !c.Backward && bytes.Compare(key, c.From) <= 0:
+	case !c.Backward && atLowEnd:
 		return target{key: c.From}, len(c.From) > 0
 	}
 	c.sought = append(c.sought[:0], key...) // key may be the cursor's own, which moving overwrites
