@@ -65,7 +65,9 @@ func (w Workload) measure(sum func([]byte) uint32) float64 {
 	var samples []float64
 	next, callsPerLook := 0, 1+(1<<20)/w.most // a look at the clock costs as much as ten short calls
 	for began := time.Now(); time.Since(began) < perWorkload || len(samples) == 0; {
-		start, bytes, took := time.Now(), 0, time.Duration(0)
+		start := time.Now()
+		bytes := 0
+		took := time.Duration(0)
 		for ; took < leastSample; took = time.Since(start) {
 			if next+callsPerLook > calls {
 				next = 0
