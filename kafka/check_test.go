@@ -100,7 +100,7 @@ func TestReportSaysWhereTheDamageIsAndWhatIsGood(t *testing.T) {
 		"one lower":          {with(dense(), 3*128+7, 2), "6 batches, 1 bad, offsets 0 to 5, clean at 768+0; offset does not rise: 384+128 between 2 and 4"},
 		"negative offset":    {with(four(), 300, 0x80), "4 batches, 1 bad, offsets 10 to 39, clean at 400+0; offset does not rise: 300+100 between 39 and -1"},
 		"written twice":      {slices.Concat(dense(), dense()), "12 batches, 6 bad, offsets 0 to 5, clean at 1536+0; offset does not rise: 768+768 between 5 and -1"},
-		"half written twice": {slices.Concat(dense()[:384], dense()), "9 batches, 3 bad, offsets 0 to 5, clean at 1152+0; offset does not rise: 0+384 between -1 and 0"},
+		"half written twice": {slices.Concat(dense()[:384], dense()), "9 batches, 3 bad, offsets 0 to 5, clean at 1152+0; offset does not rise: 384+384 between 2 and 3"},
 		"offset overflows": {
 			with(four(), 300, binary.BigEndian.AppendUint64(nil, math.MaxInt64)...),
 			"4 batches, 1 bad, offsets 10 to 39, clean at 400+0; offset does not rise: 300+100 between 39 and -1",

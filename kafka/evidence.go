@@ -6,8 +6,6 @@ package kafka
 // A neighbour whose own offset is damaged still says how many offsets it takes up.
 func (j *judge) isBorneOut(i int) bool {
 	e := &j.extents[i]
-	indexed, listed := j.index.offsetWithin(e.start, e.end)
-	byIndex := listed && indexed == e.last
 	byNeighbour := j.startsAt(i, e.first) || j.endsBelow(i, e.last+1)
 
 	before := j.at(i - 1)
@@ -16,7 +14,7 @@ func (j *judge) isBorneOut(i int) bool {
 	acrossAfter := isOneBatch(after) && j.endsBelow(i+1, e.last+1+after.offsets())
 	byCount := acrossBefore || acrossAfter
 
-	return byIndex || byNeighbour || byCount
+	return e.indexed || byNeighbour || byCount
 }
 
 // isOneBatch reports whether e is there, and is a chain of one batch.

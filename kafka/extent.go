@@ -13,6 +13,7 @@ type extent struct {
 	batches, records int64 // whole ones; a fault has one if only its CRC is wrong
 
 	verdict verdict
+	indexed bool // the .index lists one of a chain's batches, at that batch's position
 
 	final header // of a chain's final batch, or of a fault if that can be parsed
 
@@ -35,7 +36,7 @@ const (
 
 	// These depend on the chains around it.
 	outOfOrder // its offsets contradict those of other batches
-	doubtful   // it lies beside damage, and nothing bears out its offset
+	doubtful   // it may be intact, but nothing bears out its offsets
 )
 
 // stands reports whether v drops an extent for good.

@@ -85,14 +85,40 @@ func (x *index) aborts() []AbortedTransaction {
 	return aborts
 }
 
-// offsetWithin returns the offset of an .index's first entry between two positions, and
-// whether it has one there.
-func (x *index) offsetWithin(start, end int64) (offset int64, listed bool) {
-	i := sort.Search(x.len(), func(i int) bool { return x.position(i) >= start })
-	if i == x.len() || x.position(i) >= end {
-		return 0, false
+// firstFrom returns the number of an .index's first entry at or after a position.
+func (x *index) firstFrom(position int64) int {
+	return sort.Search(x.len(), func(i int) bool { return x.position(i) >= position })
+}
+
+// lists reports whether an .index has an entry with the position and last offset of h.
+// From one call to the next, the position must rise.
+func (x *index) lists(h *header) bool {
+	for ; x.next*offsetEntrySize < len(x.entries) && x.position(x.next) <= h.Position; x.next++ {
+		if x.position(x.next) == h.Position && x.offset(x.next) == h.LastOffset {
+			return true
+		}
 	}
-	return x.offset(i), true
+	return false
+}
+
+// pointsInto reports whether an .index's first entry within a chain has one of its offsets.
+// That is all that a follower's index shows, which has one entry for many batches.
+func (x *index) pointsInto(chain *extent) bool {
+	i := x.firstFrom(chain.start)
+	if i == x.len() || x.position(i) >= chain.end {
+		return false
+	}
+	return chain.first <= x.offset(i) && x.offset(i) <= chain.last
+}
+
+// rulesOut reports whether an .index has a chain's offsets in another part of the segment.
+// An entry's offset lies between its own position and the next entry's.
+func (x *index) rulesOut(chain *extent) bool {
+	before := x.firstFrom(chain.start+1) - 2
+	after := x.firstFrom(chain.end)
+	tooLow := before >= 0 && chain.first <= x.offset(before)
+	tooHigh := after < x.len() && chain.last >= x.offset(after)
+	return tooLow || tooHigh
 }
 
 // verdict returns the number of entries that are right, and the index's fault, if any.

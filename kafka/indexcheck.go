@@ -21,7 +21,7 @@ func (x *index) pending() bool { return x.mismatch == nil && x.next*x.entrySize 
 func (c *indexCheck) seek(end, lastOffset int64) {
 	offsets := &c.offsets
 	times := &c.times
-	offsets.next = sort.Search(offsets.len(), func(i int) bool { return offsets.position(i) >= end })
+	offsets.next = offsets.firstFrom(end)
 	times.next = sort.Search(times.len(), func(i int) bool { return times.timeOffset(i) > lastOffset })
 	c.lookAhead()
 }

@@ -17,7 +17,12 @@ type judge struct {
 	extents   []extent
 	unsettled int
 
-	earlier extent // the chain before the one that is growing
+	earlier   extent // the chain before the one that is growing
+	indexedTo int64  // the last offset of the latest chain that is indexed, or -1
+}
+
+func newJudge(s *segment, l *ledger) judge {
+	return judge{place: &s.place, index: s.indexes.offsets, ledger: l, indexedTo: -1}
 }
 
 // addBatch takes the next batch, whose CRC is right.
@@ -28,11 +33,21 @@ func (j *judge) addBatch(h *header) {
 	}
 	chain := j.latest()
 	continuesChain := chain != nil && chain.verdict == verdict && h.Offset == chain.last+1
-	if continuesChain {
+
+	// Where the log itself goes back, the index may list batches on both sides. Then only
+	// those up to the next listed one are in question, and they get a chain of their own.
+	indexed := j.index.lists(h) && h.Offset > j.indexedTo
+	endsOverlap := indexed && continuesChain && !chain.indexed && chain.first <= j.indexedTo
+
+	if continuesChain && !endsOverlap {
 		chain.append(h)
 	} else {
 		chain = j.add(chainOf(h))
 		chain.verdict = verdict
+	}
+	chain.indexed = chain.indexed || indexed
+	if chain.indexed {
+		j.indexedTo = chain.last
 	}
 	if verdict == kept && repeatsEnd(chain, &j.earlier) {
 		chain.verdict = repeated

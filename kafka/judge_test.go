@@ -3,7 +3,6 @@ package kafka
 import (
 	"bytes"
 	"encoding/binary"
-	"math/rand/v2"
 	"slices"
 	"testing"
 	"testing/fstest"
@@ -147,15 +146,53 @@ func TestAPageInTheWrongPlaceCostsOnlyThatPlace(t *testing.T) {
 	}
 }
 
-func TestWhereOffsetsContradictTheIndexDecides(t *testing.T) {
-	name := kafkatest.Name(0, ".log")
-	fsys := fstest.MapFS{name: {Data: batchesAt(0, 1, 50, 51, 52, 5, 6)}}
-	if got := keptOffsets(t, fsys, name); !slices.Equal(got, []int64{0, 1, 50, 51, 52}) {
-		t.Errorf("without it: kept %v", got)
-	}
-	fsys[kafkatest.Name(0, ".index")] = &fstest.MapFile{Data: binary.BigEndian.AppendUint32([]byte{0, 0, 0, 6}, 6*90)}
-	if got := keptOffsets(t, fsys, name); !slices.Equal(got, []int64{0, 1, 5, 6}) {
-		t.Errorf("with it: kept %v", got)
+func TestWhereOffsetsContradictEvidenceDecidesAndNotSize(t *testing.T) {
+	junk := bytes.Repeat([]byte{0xff}, 90)
+	badCRC := with(batchesAt(2), crcAt, 0, 0, 0, 0)
+	otherFive := with(batchesAt(50), lengthAt-1, 5)
+	foreign := batchesAt(3, 4, 5, 6, 7, 8, 9) // the longest chain
+
+	for what, c := range map[string]struct {
+		segment []byte
+		index   [][2]uint32 // each entry's offset, and the number of its batch
+		want    []int64
+	}{
+		"nothing":          {segment: slices.Concat(junk, batchesAt(3, 4), junk, foreign, junk)},
+		"both edges":       {segment: slices.Concat(batchesAt(0, 1, 2, 3), junk, foreign)},
+		"the name":         {segment: slices.Concat(batchesAt(0, 1, 2, 3), junk, foreign, junk), want: []int64{0, 1, 2, 3}},
+		"the file's end":   {segment: slices.Concat(junk, foreign, junk, batchesAt(8, 9)), want: []int64{8, 9}},
+		"a kept neighbour": {segment: slices.Concat(batchesAt(0, 1), badCRC, batchesAt(3, 4), junk, foreign, junk), want: []int64{0, 1, 3, 4}},
+		"the index": {
+			segment: slices.Concat(junk, batchesAt(3, 4), junk, foreign),
+			index:   [][2]uint32{{4, 2}},
+			want:    []int64{3, 4},
+		},
+		"a follower's index, for the true chain": {
+			segment: slices.Concat(junk, batchesAt(3, 4), junk, foreign, junk),
+			index:   [][2]uint32{{4, 1}},
+			want:    []int64{3, 4},
+		},
+		"a follower's index, against the other": {
+			segment: slices.Concat(junk, foreign, junk, batchesAt(8, 9), junk),
+			index:   [][2]uint32{{7, 8}},
+			want:    []int64{8, 9},
+		},
+		"an index that lists both": {
+			segment: slices.Concat(batchesAt(0, 1, 2, 3, 4), otherFive, batchesAt(3, 4, 5, 6, 7, 8)),
+			index:   [][2]uint32{{2, 2}, {4, 7}, {7, 10}},
+			want:    []int64{0, 1, 2, 3, 4, 5, 7, 8},
+		},
+	} {
+		var index []byte
+		for _, entry := range c.index {
+			index = binary.BigEndian.AppendUint32(index, entry[0])
+			index = binary.BigEndian.AppendUint32(index, 90*entry[1])
+		}
+		name := kafkatest.Name(0, ".log")
+		fsys := fstest.MapFS{name: {Data: c.segment}, kafkatest.Name(0, ".index"): {Data: index}}
+		if got := keptOffsets(t, fsys, name); !slices.Equal(got, c.want) {
+			t.Errorf("%s: kept %v, want %v", what, got, c.want)
+		}
 	}
 }
 
@@ -211,40 +248,6 @@ func TestTheVerdictsHoldAcrossMoreExtentsThanTheJudgeKeeps(t *testing.T) {
 		countsAreRight := got.Batches == 3*mostExtents && got.BadBatches <= 2 && got.Stretches == 1
 		if err != nil || !countsAreRight || got.Damage[0].Position != int64(90*i) {
 			t.Errorf("batch %d: %s, %v", i, brief(got), err)
-		}
-	}
-}
-
-func TestBestRisingAgreesWithTryingEverySubset(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	// weigh returns the worth of some chains, or -1 unless they rise.
-	weigh := func(chains []candidate) (worth int64) {
-		for i, c := range chains {
-			if i > 0 && c.first <= chains[i-1].last {
-				return -1
-			}
-			worth += c.worth
-		}
-		return worth
-	}
-	for range 100 {
-		chains := make([]candidate, 7)
-		for i := range chains {
-			first := random.Int64N(20)
-			chains[i] = candidate{&extent{first: first, last: first + random.Int64N(4)}, 1 + random.Int64N(3)}
-		}
-		var want int64
-		for subset := range 1 << len(chains) {
-			var some []candidate
-			for i, c := range chains {
-				if subset>>i&1 == 1 {
-					some = append(some, c)
-				}
-			}
-			want = max(want, weigh(some))
-		}
-		if got := weigh(bestRising(chains)); got != want {
-			t.Fatalf("got %d, want %d", got, want)
 		}
 	}
 }

@@ -46,7 +46,7 @@ type Report struct {
 	BadBatches       int64 // those of them with a wrong CRC, or a wrong or doubtful offset
 
 	// DoubtfulBatches counts the bad batches that may be intact. They have right CRCs,
-	// but lie beside damage, and nothing bears out their offsets.
+	// but lie beside damage or contradict each other, and nothing bears out their offsets.
 	DoubtfulBatches int64
 
 	FirstOffset, LastOffset int64 // of the good batches

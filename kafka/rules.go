@@ -17,16 +17,20 @@ import (
 //  2. It lies within a record of a damaged batch (dropValues).
 //  3. It is one batch beside damage, and nothing bears out its offset (dropDoubtful).
 //  4. It is the segment's last batch, and its offset was raised (dropRaisedEnd).
-//  5. Its offsets contradict those of other chains, which the index bears out or which
-//     have more batches (dropContradictions).
+//  5. Its offsets contradict those of a chain that is at least as well shown to be in
+//     its place (contradictions.go).
 //  6. Its final batch may have its offset from one write and its records from another.
 //     This drops that batch alone (findSplices).
 
 // repeatsEnd reports whether a chain starts within an earlier one, and has reached that
-// one's final batch. The same offset with the same CRC is the same batch.
+// one's final batch. The same offset with the same CRC is the same batch. If both start
+// with the same offset either may be the copy, unless the earlier starts the file.
 func repeatsEnd(chain, earlier *extent) bool {
-	sameFinal := chain.final.Offset == earlier.final.Offset && chain.final.crc == earlier.final.crc
-	return sameFinal && earlier.batches > 0 && chain.first > earlier.first
+	if earlier.batches == 0 || chain.final.Offset != earlier.final.Offset || chain.final.crc != earlier.final.crc {
+		return false
+	}
+	repeatsFile := chain.first == earlier.first && earlier.start == 0
+	return chain.first > earlier.first || repeatsFile
 }
 
 // dropValues drops all that the search has found within the records of a damaged batch.
@@ -145,40 +149,6 @@ func judgeLastBatch(at *place, gap Range, last int64, magic int8) (v verdict, no
 		return kept, gap
 	}
 	return kept, Range{}
-}
-
-// dropContradictions makes the offsets of the kept chains rise. It keeps those that the
-// index shows to be in their place, and beyond that as many batches as it can: a misplaced
-// write is a few pages in a long log. A chain stands or falls as a whole, as its batches
-// were written together.
-func (j *judge) dropContradictions() {
-	var candidates []candidate
-	for i := j.unsettled; i < len(j.extents); i++ {
-		e := &j.extents[i]
-		if e.verdict != kept {
-			continue
-		}
-		e.verdict = outOfOrder
-		if e.first > j.ledger.report.LastOffset { // which is settled
-			candidates = append(candidates, candidate{e, j.worth(e)})
-		}
-	}
-	for _, c := range bestRising(candidates) {
-		c.verdict = kept
-	}
-}
-
-// worth ranks a chain above any number of others if the index has one of its offsets at
-// one of its positions. That says too little of a single batch, whose offset may be a
-// little off.
-func (j *judge) worth(e *extent) int64 {
-	const moreThanAllBatches = 1 << 32
-	indexed, listed := j.index.offsetWithin(e.start, e.end)
-	inPlace := listed && e.first <= indexed && indexed <= e.last
-	if inPlace && e.batches > 1 {
-		return moreThanAllBatches + e.batches
-	}
-	return e.batches
 }
 
 // sectorSize is the unit in which a disk loses or misplaces bytes.

@@ -39,7 +39,7 @@ func (s *segment) walk(bytes *source) outcome {
 	l := s.newLedger()
 	w := &walker{
 		window:  newWindow(bytes, windowSize),
-		judge:   judge{place: &s.place, index: s.indexes.offsets, ledger: l},
+		judge:   newJudge(s, l),
 		indexes: s.indexes,
 		likely:  offsetLimits{max(s.place.base, 0), s.place.ceiling},
 		ranges:  rangeCRCs{source: bytes},
