@@ -45,6 +45,9 @@ const (
 	controlFlag       = 0x20
 )
 
+// oldKeyAt is where the length of the key is in a message of magic 0 or 1.
+var oldKeyAt = [...]int64{0: 18, 1: 26}
+
 var leastLength = [...]int32{0: leastSize - lengthEnd, 1: 22, 2: headerSize - lengthEnd}
 
 func uint32At(p []byte, at int) uint32 { return binary.BigEndian.Uint32(p[at:]) }

@@ -231,12 +231,12 @@ func (s *segment) verifyShares(size int64, newSource func() *source) []verifiedS
 // verifyShare verifies the batches that seem to start between two positions. The
 // segment starts with the batch model.
 func (r *streakReader) verifyShare(from, to int64, model *header) verifiedShare {
-	likely := offsetLimits{model.Offset, model.Offset + math.MaxInt32}
 	reach := min(to, from+guessReach)
 
 	var first header
-	for tries := 0; tries < guesses && r.findHeader(&first, from, reach, likely); from = first.Position + 1 {
-		resembles := first.Magic == model.Magic && first.Size <= guessReach && likely.contain(first.Offset)
+	for tries := 0; tries < guesses && r.findHeader(&first, from, reach); from = first.Position + 1 {
+		isNear := model.Offset <= first.Offset && first.Offset-model.Offset <= math.MaxInt32
+		resembles := first.Magic == model.Magic && first.Size <= guessReach && isNear
 		if first.Position > 0 && !resembles {
 			continue
 		}

@@ -18,6 +18,14 @@ func batchesAt(offsets ...int64) (segment []byte) {
 	return segment
 }
 
+// otherBatchesAt is batchesAt with other records.
+func otherBatchesAt(offsets ...byte) (segment []byte) {
+	for _, offset := range offsets {
+		segment = append(segment, with(batchesAt(100+int64(offset)), lengthAt-1, offset)...)
+	}
+	return segment
+}
+
 // keptOffsets returns the first offsets of the batches that a salvage keeps.
 func keptOffsets(t *testing.T, fsys fstest.MapFS, name string) []int64 {
 	t.Helper()
@@ -149,8 +157,7 @@ func TestAPageInTheWrongPlaceCostsOnlyThatPlace(t *testing.T) {
 func TestWhereOffsetsContradictEvidenceDecidesAndNotSize(t *testing.T) {
 	junk := bytes.Repeat([]byte{0xff}, 90)
 	badCRC := with(batchesAt(2), crcAt, 0, 0, 0, 0)
-	otherFive := with(batchesAt(50), lengthAt-1, 5)
-	foreign := batchesAt(3, 4, 5, 6, 7, 8, 9) // the longest chain
+	foreign := otherBatchesAt(3, 4, 5, 6, 7, 8, 9) // the longest chain
 
 	for what, c := range map[string]struct {
 		segment []byte
@@ -178,7 +185,7 @@ func TestWhereOffsetsContradictEvidenceDecidesAndNotSize(t *testing.T) {
 			want:    []int64{8, 9},
 		},
 		"an index that lists both": {
-			segment: slices.Concat(batchesAt(0, 1, 2, 3, 4), otherFive, batchesAt(3, 4, 5, 6, 7, 8)),
+			segment: slices.Concat(batchesAt(0, 1, 2, 3, 4, 5), otherBatchesAt(3, 4, 5, 6, 7, 8)),
 			index:   [][2]uint32{{2, 2}, {4, 7}, {7, 10}},
 			want:    []int64{0, 1, 2, 3, 4, 5, 7, 8},
 		},

@@ -33,6 +33,7 @@ func TestFalseHeadersCostNoMoreThanTheirBytes(t *testing.T) {
 		good    int
 	}{
 		"numbers":           {kafkatest.Numbers(size), 1},
+		"numbers alone":     {kafkatest.Numbers(size)[100:], 0},
 		"pairs":             {kafkatest.FalsePairs(size), size / 128},
 		"claims of magic 0": {kafkatest.FalseClaims(size, 0, size/2), 1},
 		"claims of magic 2": {kafkatest.FalseClaims(size, 2, size/2), 1},

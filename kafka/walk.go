@@ -1,9 +1,6 @@
 package kafka
 
-import (
-	"errors"
-	"math"
-)
+import "errors"
 
 // A walker goes through a segment from its start, and hands the judge each batch
 // with a right CRC and each fault. It decides nothing about offsets.
@@ -15,9 +12,6 @@ type walker struct {
 	judge   judge
 	indexes indexCheck
 	ends    checkpointEnds
-
-	// The search skips messages of magic 0 and 1 outside these. See isPlausible.
-	likely offsetLimits
 
 	// A bad batch has claimed the bytes up to here. They have been read once for
 	// nothing, and no other claim may cost that again.
@@ -41,7 +35,6 @@ func (s *segment) walk(bytes *source) outcome {
 		window:  newWindow(bytes, windowSize),
 		judge:   newJudge(s, l),
 		indexes: s.indexes,
-		likely:  offsetLimits{max(s.place.base, 0), s.place.ceiling},
 		ranges:  rangeCRCs{source: bytes},
 		aside:   newWindow(bytes, smallWindowSize),
 	}
@@ -77,25 +70,11 @@ func (w *walker) walkToEnd() ending {
 			continue
 		}
 
-		if w.judge.place.base < 0 {
-			w.allowNear(&h)
-		}
 		w.indexes.visit(&h, previousOffset)
 		w.judge.addBatch(&h)
 		position = h.end()
 		previousOffset = h.LastOffset
 	}
-}
-
-// allowNear stands in for the name of a segment that has none. If its first batch is good,
-// the likely offsets are those that can share a segment with any good batch so far.
-func (w *walker) allowNear(h *header) {
-	near := offsetLimits{h.Offset - math.MaxInt32, h.Offset + math.MaxInt32}
-	if h.Position == 0 {
-		w.likely = near
-	}
-	w.likely.least = min(w.likely.least, near.least)
-	w.likely.greatest = max(w.likely.greatest, near.greatest)
 }
 
 // readBatch reads the header at position into h, and returns nil if the batch is whole

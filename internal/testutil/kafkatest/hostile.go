@@ -51,6 +51,13 @@ func appendFalse(segment, batch []byte, offset int64, claim int) []byte {
 	start := len(segment)
 	segment = appendWithOffset(segment, batch, offset)
 	binary.BigEndian.PutUint32(segment[start+8:], uint32(claim-12))
-	segment[start+20]++ // in the CRC of magic 2, and under that of the others
+	switch b := segment[start:]; b[16] {
+	case 0:
+		putOnlyValue(b[18:], claim-26)
+	case 1:
+		putOnlyValue(b[26:], claim-34)
+	default:
+		b[20]++ // in the CRC
+	}
 	return segment
 }

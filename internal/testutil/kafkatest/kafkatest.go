@@ -5,13 +5,15 @@ package kafkatest
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"math"
 	"math/rand/v2"
 )
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Append appends a batch of size bytes in all, with a right CRC. Past its header
-// are random bytes, which depend on offset alone. Only magic 2 counts records.
+// and an old message's lengths are random bytes, which depend on offset alone.
+// Only magic 2 counts records.
 func Append(segment []byte, magic byte, offset int64, records, size int) []byte {
 	segment = append(segment, make([]byte, size)...)
 	b := segment[len(segment)-size:]
@@ -25,8 +27,11 @@ func Append(segment []byte, magic byte, offset int64, records, size int) []byte 
 	put32(b[8:], uint32(size-12))
 	b[16] = magic
 	switch magic {
+	case 0:
+		putOnlyValue(b[18:], size-26)
 	case 1:
 		put64(b[18:], uint64(Timestamp(offset)))
+		putOnlyValue(b[26:], size-34)
 	case 2:
 		clear(b[21:23]) // attributes
 		put32(b[23:], uint32(max(records, 1)-1))
@@ -35,6 +40,12 @@ func Append(segment []byte, magic byte, offset int64, records, size int) []byte 
 	}
 	stamp(b)
 	return segment
+}
+
+// putOnlyValue writes the lengths of a message of magic 0 or 1: no key, and a value of n bytes.
+func putOnlyValue(p []byte, n int) {
+	binary.BigEndian.PutUint32(p, math.MaxUint32)
+	binary.BigEndian.PutUint32(p[4:], uint32(n))
 }
 
 // Timestamp returns that of the batch with this first offset. It mostly rises.
