@@ -84,10 +84,11 @@ type file struct {
 func (f *file) Stat() (fs.FileInfo, error) {
 	canGrow := f.in.Type().IsRegular() && f.name != input.Stdin
 	if f.statted && canGrow {
-		return f.in.OS().Stat()
+		size, modified, err := f.in.Current()
+		return fileInfo{f, size, modified}, err
 	}
 	f.statted = true
-	return infoAtOpen{f}, nil
+	return fileInfo{f, f.in.Size(), f.in.Modified()}, nil
 }
 
 func (f *file) Close() error {
@@ -95,16 +96,20 @@ func (f *file) Close() error {
 	return nil
 }
 
-// An infoAtOpen has as its size the bytes that are left to read, which for a disk or
+// A fileInfo has as its size the bytes that are left to read, which for a disk or
 // standard input are not those that the system states.
-type infoAtOpen struct{ *file }
+type fileInfo struct {
+	*file
+	size     int64
+	modified time.Time
+}
 
-func (i infoAtOpen) Name() string       { return filepath.Base(i.name) }
-func (i infoAtOpen) Size() int64        { return i.in.Size() }
-func (i infoAtOpen) Mode() fs.FileMode  { return i.in.Type() }
-func (i infoAtOpen) ModTime() time.Time { return i.in.Modified() }
-func (i infoAtOpen) IsDir() bool        { return i.in.Type().IsDir() }
-func (i infoAtOpen) Sys() any           { return nil }
+func (i fileInfo) Name() string       { return filepath.Base(i.name) }
+func (i fileInfo) Size() int64        { return i.size }
+func (i fileInfo) Mode() fs.FileMode  { return i.in.Type() }
+func (i fileInfo) ModTime() time.Time { return i.modified }
+func (i fileInfo) IsDir() bool        { return i.in.Type().IsDir() }
+func (i fileInfo) Sys() any           { return nil }
 
 // Counted yields the files that count towards the progress of a check.
 func Counted(arguments []string) iter.Seq[string] {
