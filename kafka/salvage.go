@@ -24,6 +24,8 @@ func (r *FileReport) CanSalvage() error {
 	switch {
 	case r.origin == nil:
 		return errors.New("only a segment that has been checked can be salvaged")
+	case r.origin.segment.place.metadataLog:
+		return errors.New("KRaft's metadata with a part missing is wrong metadata; fetch the log from the quorum instead")
 	case r.origin.isStream:
 		return errors.New("a pipe cannot be read again to salvage it")
 	case r.Batches == r.BadBatches && !parseName(path.Base(r.origin.path)).loaded:

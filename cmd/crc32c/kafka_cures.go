@@ -48,6 +48,8 @@ func cureSuffix(r *kafka.FileReport, d kafka.Damage) string {
 		return "; copy this file from another node of the cluster"
 	case r.Kind == kafka.Checkpoint:
 		return fetchAfresh
+	case errors.Is(d.Err, kafka.ErrGap) && len(r.LostAborts) > 0:
+		return "; use a replica that has them, or else --salvage, as abort markers are lost too"
 	case errors.Is(d.Err, kafka.ErrGap):
 		return "; use a replica that has them, or accept the loss with --allow-gaps"
 	case r.Kind == kafka.Segment:

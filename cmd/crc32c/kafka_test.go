@@ -115,6 +115,27 @@ func TestKafkaAlwaysPrintsAGapAndFailsItWithoutCompaction(t *testing.T) {
 		"lost 0 bytes and 7 offsets (2 to 8); use a replica that has them, or accept the loss with --allow-gaps\n" +
 		"total: FAILED, 3 files (1 failed), 2 batches, 2 records; lost 0 bytes and 7 offsets in 1 stretch\n"})
 	sh.prints(note, "kafka", "--quiet", "--allow-gaps", "data")
+
+	// Accepting the loss would commit the batches whose abort marker was in the missing segment.
+	sh.writeOld("data/t-0/00000000000000000002.txnindex", string(kafkatest.AppendAbort(nil, 7, 1, 5, 6)))
+	got := sh.run("kafka", "--quiet", "data")
+	if !strings.Contains(got.stdout, "or else --salvage") || strings.Contains(got.stdout, "--allow-gaps") {
+		t.Errorf("with a lost abort: %+v", got)
+	}
+}
+
+func TestKafkaRefusesToSalvageTheMetadataLog(t *testing.T) {
+	sh := newShell(t)
+	name := segmentName("__cluster_metadata-0", 0)
+	sh.writeOld(name, string(kafkatest.Segment(5, 100)))
+	sh.zero(name, 270, 280)
+	got := sh.run("kafka", "--salvage", "out", "data")
+	if got.status != 1 || !strings.Contains(got.stderr, "not salvaged: KRaft's metadata") {
+		t.Errorf("got %+v", got)
+	}
+	if _, err := os.Stat(sh.path("out")); err == nil {
+		t.Error("a copy was written")
+	}
 }
 
 func TestKafkaNamesTheCureForEachFileWithoutRecords(t *testing.T) {
