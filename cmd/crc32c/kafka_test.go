@@ -358,6 +358,9 @@ func TestKafkasRunbookLeavesAPartitionThatPasses(t *testing.T) {
 	sh.zero(segmentName("orders-0", 60000), 499_000, 500_000)
 	replaced := "replaced " + segmentName("orders-0", 20000) + "\nreplaced " + segmentName("orders-0", 60000) + "\n"
 	sh.want(sh.script(step("--salvage")), outcome{stdout: replaced})
+	if again := sh.script(step("--salvage")); again.stdout != "" || again.stderr == "" {
+		t.Errorf("a second time: %+v", again)
+	}
 	if len(sh.read("rescue/damaged/"+filepath.Base(segmentName("orders-0", 20000)))) != 500_000 {
 		t.Error("the damaged segment was not kept")
 	}
