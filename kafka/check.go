@@ -96,7 +96,7 @@ func (s *segment) checkInShares(share int64) outcome {
 	newSource, done := s.sources()
 	defer done()
 	if s.stream == nil && s.place.kind == Segment {
-		if result, intact := s.confirmIntact(share, newSource); intact {
+		if result, settled := s.confirmIntact(share, newSource); settled {
 			return result
 		}
 	}

@@ -23,13 +23,15 @@
 //  1. The walker follows the lengths from batch to batch (walk.go). After a bad
 //     batch it searches for the next one with a right CRC (search.go, rangecrc.go).
 //     That cuts the segment into extents: chains of batches, and faults (extent.go).
-//  2. The judge decides which chains are kept (judge.go). Every rule for that is in
-//     rules.go, and what counts as evidence for an offset in evidence.go.
+//     A chain is adjacent batches with right CRCs and consecutive offsets.
+//  2. The judge decides which chains are kept (judge.go). rules.go lists the six rules.
+//     What bears out an offset is in evidence.go, and what decides between two chains
+//     in contradictions.go.
 //  3. The ledger writes the report. All the bytes between two kept chains are one
 //     lost stretch (ledger.go).
 //
-// Around that, finder.go finds the files, and place.go says which offsets each may
-// hold. file.go checks one of them, with its indexes (index.go), while a broker may
-// be changing it (live.go). The rules that span a partition's segments are in gaps.go
-// and aborts.go.
+// Around that, finder.go lists the files to check, and place.go says which offsets
+// each may hold. file.go checks one of them, with its indexes (index.go), while a broker
+// may be changing it (live.go). The rules that span a partition's segments are in
+// gaps.go and aborts.go.
 package kafka

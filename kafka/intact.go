@@ -32,8 +32,8 @@ const (
 	guesses    = 4       // for each share
 )
 
-// confirmIntact returns the outcome if the segment's batches need no judge.
-func (s *segment) confirmIntact(share int64, newSource func() *source) (result outcome, intact bool) {
+// confirmIntact returns the outcome, unless that takes the walker and the judge.
+func (s *segment) confirmIntact(share int64, newSource func() *source) (result outcome, settled bool) {
 	ahead := s.verifyShares(share, newSource)
 
 	r := streakReader{window: newWindow(newSource(), windowSize), indexes: s.indexes}

@@ -14,8 +14,8 @@ type ledger struct {
 	checkpoint *checkpointEnds // nil for a segment
 
 	report Report
-	causes []int64 // as in an outcome
-	gap    Range
+	causes []int64 // for each listed Damage, the position of the fault that it names
+	gap    Range   // becomes FileReport.Gap
 
 	keptEnd   int64 // the position after the latest chain that was kept
 	keptFinal int64 // that of its final batch
@@ -43,7 +43,7 @@ func (l *ledger) enter(e *extent) {
 	case kept:
 		l.keep(e)
 		return
-	case inValue:
+	case inValue: // no batches of the segment, so they are not counted
 	case doubtful:
 		r.DoubtfulBatches += e.batches
 		r.BadBatches += e.batches
@@ -103,7 +103,7 @@ func (l *ledger) lose(e *extent) {
 	case !e.isChain():
 		d.Err = e.err
 		d.Offset = -1
-	case e.first < 0 || e.last < e.first:
+	case e.first < 0 || e.last < e.first: // an impossible offset, which stays ErrOffset
 	case e.verdict == misfit && !overlapsPrevious:
 		d.Err = ErrRange
 	case e.first <= l.report.LastOffset && e.start == l.keptEnd:

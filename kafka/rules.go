@@ -68,7 +68,11 @@ func (j *judge) lengthIsBorneOut(i int) bool {
 		return cmp.Compare(e.end, position)
 	})
 	endsWithFault := found && !j.extents[last].isChain()
-	return endsWithFault && !j.startsAt(i+1, j.extents[i+1].first)
+	if !endsWithFault {
+		return false
+	}
+	continuesOffsets := j.startsAt(i+1, j.extents[i+1].first)
+	return !continuesOffsets
 }
 
 // lastChainAfter returns the index of the last extent before the next fault after extent i.

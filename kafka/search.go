@@ -15,8 +15,8 @@ func (w *walker) findBatch(from, to int64) (position int64, found bool) {
 	return 0, false
 }
 
-// verifyClaim is verify for a header that is probably false. Its cost does not grow
-// with the length that h claims.
+// verifyClaim checks the CRC of a header that is probably false. Unlike that of verify,
+// its cost does not grow with the length that h claims.
 func (w *walker) verifyClaim(h *header) error {
 	kind, from := h.covered()
 	n := h.end() - from

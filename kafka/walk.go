@@ -5,17 +5,18 @@ import "errors"
 // A walker goes through a segment from its start, and hands the judge each batch
 // with a right CRC and each fault. It decides nothing about offsets.
 //
-// Its time is linear in the segment's size, whatever the bytes. It only moves forward,
-// it searches each position once, and a false header costs it a fixed amount of work.
+// A header's claim is the bytes that its length says are its batch.
+//
+// The time is linear in the segment's size, whatever the bytes. The walker only moves
+// forward, and searches each position once. It reads a claim in full only if no bad batch
+// has claimed its start. Any other costs a fixed amount of work, by way of rangeCRCs.
 type walker struct {
 	window
 	judge   judge
 	indexes indexCheck
 	ends    checkpointEnds
 
-	// A bad batch has claimed the bytes up to here. They have been read once for
-	// nothing, and no other claim may cost that again.
-	wastedTo int64
+	badClaimEnd int64 // of the latest bad batch that was read in full
 
 	ranges rangeCRCs
 	aside  window // for a look at the end of a claim
@@ -89,12 +90,12 @@ func (w *walker) readBatch(h *header, position int64) error {
 	if w.judge.place.kind == Checkpoint {
 		w.ends.visit(w.from(position, controlSize), position)
 	}
-	if position < w.wastedTo {
+	if position < w.badClaimEnd {
 		return w.verifyClaim(h)
 	}
 	err := w.verify(h)
 	if err != nil {
-		w.wastedTo = h.end()
+		w.badClaimEnd = h.end()
 	}
 	return err
 }
@@ -130,8 +131,8 @@ func (w *walker) passOver(bad *header, err error) (next int64, end *ending) {
 	switch {
 	case found && f.hasHeader():
 		f.err = ErrLength // it claims a batch that follows
-	case found:
-	case whole:
+	case found: // after bytes that are no header
+	case whole: // its length was right, as far as anything shows
 		next = bad.end()
 		f.batches = 1
 		f.records = bad.Records
@@ -177,7 +178,7 @@ func (w *walker) hasOffsetAt(position, offset int64) bool {
 	return len(p) >= lengthAt && int64At(p, offsetAt) == offset
 }
 
-// peek is from, but leaves the walker's own window where it is.
+// peek returns at least so many bytes from position on, and leaves the walker's own window where it is.
 func (w *walker) peek(position int64, least int) []byte {
 	if p := w.held(position); len(p) >= least {
 		return p
