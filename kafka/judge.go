@@ -37,7 +37,8 @@ func (j *judge) addBatch(h *header) {
 	// Where the log itself goes back, the index may list batches on both sides. Then only
 	// those up to the next listed one are in question, and they get a chain of their own.
 	indexed := j.index.lists(h) && h.Offset > j.indexedTo
-	endsOverlap := indexed && continuesChain && !chain.indexed && chain.first <= j.indexedTo
+	overlaps := continuesChain && !chain.indexed && chain.first <= j.indexedTo
+	endsOverlap := overlaps && indexed
 
 	if continuesChain && !endsOverlap {
 		chain.append(h)
