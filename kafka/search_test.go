@@ -95,3 +95,19 @@ func TestRangeCRCsAgreeWithTheStandardLibrary(t *testing.T) {
 		}
 	}
 }
+
+func TestSmallIntegersSeldomLookLikeAHeader(t *testing.T) {
+	p := kafkatest.Numbers(64 << 10)[100:]
+	plausible := 0
+	for len(p) > headerSize {
+		i := indexHeader(p, len(p)-headerSize)
+		if i < 0 {
+			break
+		}
+		plausible++
+		p = p[i+1:]
+	}
+	if plausible > 10 {
+		t.Errorf("%d headers would each cost a CRC", plausible)
+	}
+}
