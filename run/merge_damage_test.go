@@ -193,17 +193,25 @@ func TestASplitMergeRefusesWhatWouldLoseRecords(t *testing.T) {
 	path, r := series(0, 1, 3000, upTo(60)).file(t, quick)
 	dir := filepath.Dir(path)
 	intact := must(os.ReadFile(path))
-	opts := MergeOptions{Output: Options{Replace: true}}
+	secondIsInput := func(i int) string {
+		if i == 1 {
+			return path
+		}
+		return numbered(dir)(i)
+	}
 	for _, c := range []struct {
-		name func(int) string
-		size int64
-		want string
+		name    func(int) string
+		size    int64
+		replace bool
+		want    string
 	}{
-		{numbered(dir), 0, "must be positive"},
-		{numbered(dir), -1, "must be positive"},
-		{func(int) string { return filepath.Join(dir, "same") }, 30_000, "two runs"},
-		{func(int) string { return path }, 30_000, "cannot replace its input"},
+		{name: numbered(dir), size: 0, want: "must be positive"},
+		{name: numbered(dir), size: -1, want: "must be positive"},
+		{name: func(int) string { return filepath.Join(dir, "same") }, size: 30_000, want: "two runs"},
+		{name: secondIsInput, size: 30_000, want: "exists"},
+		{name: numbered(dir), size: 30_000, replace: true, want: "cannot replace files"},
 	} {
+		opts := MergeOptions{Output: Options{Replace: c.replace}}
 		_, err := MergeSplit(t.Context(), c.name, c.size, Stack{r}, opts)
 		if !strings.Contains(fmt.Sprint(err), c.want) {
 			t.Errorf("got %v, want %q", err, c.want)

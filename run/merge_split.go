@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 
 	"github.com/crc32c/crc32c/envelope"
 	"github.com/crc32c/crc32c/internal/parallel"
@@ -21,17 +20,20 @@ import (
 // No run is published before all are written and the inputs' identities hold. After an
 // error there is none, unless it is [envelope.ErrNotDurable], which comes with all receipts.
 // Several files cannot appear in one step, so a crash may leave some of them, each whole.
-// For the same reason no path may be that of an input, even with [Options.Replace].
+// For the same reason it makes only new files, and refuses [Options.Replace].
 func MergeSplit(ctx context.Context, name func(i int) string, size int64, inputs Stack, opts MergeOptions) ([]envelope.Receipt, error) {
 	if size <= 0 {
 		return nil, fmt.Errorf("run: cannot split a merge into runs of %d bytes: the size must be positive", size)
+	}
+	if opts.Output.Replace {
+		return nil, errors.New("run: a split merge cannot replace files, as a failure halfway would lose them: give its runs new names, and leave Replace unset")
 	}
 	if err := opts.prepare(inputs); err != nil {
 		return nil, err
 	}
 	opts.limitAccess(inputs)
 
-	outputs := newSplitOutputs(name, inputs, &opts.Output)
+	outputs := &splitOutputs{name: name, options: &opts.Output, used: map[string]bool{}}
 	defer outputs.close()
 	err := withMerger(ctx, inputs, &opts, func(m *merge.Merger) error {
 		c, err := newCutter(ctx, inputs, &opts)
@@ -83,21 +85,10 @@ func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 type splitOutputs struct {
 	name    func(i int) string
 	options *Options
-	inputs  []fs.FileInfo   // of the inputs that are files
-	used    map[string]bool // the paths, made absolute
 
+	used    map[string]bool // the paths, as a set
 	paths   []string
 	writers []*envelope.Writer
-}
-
-func newSplitOutputs(name func(i int) string, inputs Stack, options *Options) *splitOutputs {
-	o := &splitOutputs{name: name, options: options, used: map[string]bool{}}
-	for _, r := range inputs {
-		if info, err := os.Stat(r.envelope.Name()); err == nil {
-			o.inputs = append(o.inputs, info)
-		}
-	}
-	return o
 }
 
 // write writes what m has planned as the next run, and does not seal it.
@@ -109,9 +100,10 @@ func (o *splitOutputs) write(m *merge.Merger) error {
 		return writePlanned(nowhere, m, o.options)
 	}
 	path := o.name(len(o.paths))
-	if err := o.claim(path); err != nil {
-		return err
+	if o.used[path] {
+		return &fs.PathError{Op: "create", Path: path, Err: errors.New("two runs of a split merge have this path")}
 	}
+	o.used[path] = true
 	out, err := envelope.Create(path, o.options.forEnvelope())
 	if err != nil {
 		return err
@@ -124,33 +116,10 @@ func (o *splitOutputs) write(m *merge.Merger) error {
 	return out.Flush()
 }
 
-// claim refuses a path at which a run would take the place of an input, or of another run.
-func (o *splitOutputs) claim(path string) error {
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return err
-	}
-	if o.used[absolute] {
-		return &fs.PathError{Op: "create", Path: path, Err: errors.New("two runs of a split merge have this path")}
-	}
-	o.used[absolute] = true
-
-	existing, err := os.Stat(path)
-	if err != nil {
-		return nil // there is no file to lose, or Create will say what is wrong
-	}
-	for _, input := range o.inputs {
-		if os.SameFile(existing, input) {
-			return &fs.PathError{Op: "create", Path: path, Err: fmt.Errorf("a split merge cannot replace its input: %w", fs.ErrExist)}
-		}
-	}
-	return nil
-}
-
 // sealsAtOnce lets a file system commit several runs together.
 const sealsAtOnce = 8
 
-// publish seals every run. If one fails, it removes the others.
+// publish seals every run. If one fails, it removes the others, which have replaced nothing.
 func (o *splitOutputs) publish(ctx context.Context, workers int) ([]envelope.Receipt, error) {
 	if workers <= 0 {
 		workers = sealsAtOnce
