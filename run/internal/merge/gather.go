@@ -21,7 +21,7 @@ func gather(dst []byte, items *column.Batch, order []uint16, ends []int64, base 
 	out, in := unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(items.Data))
 	switch width := items.Width; {
 	case width == column.Varied && len(items.Data) <= 10*items.Len:
-		return gatherShort(out, in, items.Bounds, order, ends, base)
+		return int(gatherShort(out, in, items.Bounds, order, ends, base) - base)
 	case width == column.Varied && len(items.Data) > 128*items.Len:
 		return gatherLong(dst, items, order, ends, base)
 	case width == column.Varied:
@@ -62,21 +62,24 @@ func gather32(out, in unsafe.Pointer, width int, order []uint16) {
 	}
 }
 
-// gatherShort is for items that are mostly of one unit.
+// gatherShort is for items that are mostly of one unit. It returns where the last one ends.
+// It advances out and at, as one more variable would not fit in the registers.
 //
 //go:noinline
-func gatherShort(out, in unsafe.Pointer, bounds []int64, order []uint16, ends []int64, base int64) (at int) {
+func gatherShort(out, in unsafe.Pointer, bounds []int64, order []uint16, ends []int64, at int64) int64 {
 	ends = ends[:len(order)]
 	for k, slot := range order {
 		end, start := bounds[int(slot)+1], bounds[slot]
-		n := int(end - start)
-		dst, src := unsafe.Add(out, at), unsafe.Add(in, start)
-		move(dst, src, 0)
-		for off := 16; off < n; off += 16 {
-			move(dst, src, off)
-		}
+		n := end - start
 		at += n
-		ends[k] = base + int64(at)
+		ends[k] = at
+		for ; n > 16; n -= 16 {
+			move(out, unsafe.Add(in, start), 0)
+			out = unsafe.Add(out, 16)
+			start += 16
+		}
+		move(out, unsafe.Add(in, start), 0)
+		out = unsafe.Add(out, n)
 	}
 	return at
 }
