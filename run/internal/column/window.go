@@ -95,7 +95,7 @@ func (w *Window) fill(off, end int64) error {
 
 	unread := start + int64(len(kept))
 	end = max(end, unread+int64(w.step), unread+w.expected(unread))
-	unit := int64(min(w.step, envelope.BlockSize))
+	unit := w.unit()
 	end = min((end+unit-1)&^(unit-1), w.section.Size)
 
 	n := int(end - start)
