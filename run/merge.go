@@ -36,7 +36,8 @@ type MergeOptions struct {
 	Delete [][]byte
 
 	// Unmatched, if set, is told of each key of Delete in [From, To) for which no input has a
-	// record or a tombstone. It is called in key order, once the inputs have been checked.
+	// record or a tombstone. It is called in key order, after the inputs have been checked and
+	// before the output is published.
 	Unmatched func(key []byte)
 
 	// Schedule, if set, says exactly which records to leave out, so the newest no longer
@@ -57,8 +58,8 @@ type MergeOptions struct {
 // path may be that of an input, with [Options.Replace], except on Windows.
 //
 // It works from copies that it has checked against their checksums. If the output gets an
-// identity, it also checks that of each input that has one. On any error, or once ctx
-// ends, nothing is published.
+// identity, it also checks that of each input that has one. If ctx ends, or after any error
+// but [envelope.ErrNotDurable], nothing is published.
 func Merge(ctx context.Context, path string, inputs Stack, opts MergeOptions) (envelope.Receipt, error) {
 	if err := opts.prepare(inputs); err != nil {
 		return envelope.Receipt{}, err

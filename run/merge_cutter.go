@@ -62,8 +62,9 @@ func (c *cutter) advance(next cut) {
 	c.done = next.isEnd
 }
 
-// find returns a cut before which the records that are left fill room, or all but spare bytes
-// of it. If not even those of the first key fit, it returns the cut after them.
+// find returns the next cut. The records up to it fit in room, and where their sizes allow,
+// leave at most spare bytes of it free. If the records of the first key alone do not fit, it
+// returns the cut after them.
 func (c *cutter) find(room, spare int64) (cut, error) {
 	fits := cut{ordinals: c.start}
 	tooFar, err := c.measure(c.end)

@@ -74,24 +74,52 @@ func TestAMergeDoesNotLaunderPagesThatChangedPlaces(t *testing.T) {
 	})
 }
 
+// keyAndTwin returns a key, and another that a CRC cannot tell from it.
+func keyAndTwin(id int) (key, twin string) {
+	invisible := le.AppendUint32([]byte{1}, crc32c.Checksum([]byte{1})^crc32c.Checksum([]byte{0}))
+	return string(integer(id)) + "\x00\x00\x00\x00\x00", string(integer(id)) + string(invisible)
+}
+
 // The plan checks only the CRCs of the keys. Here it sees a key that is not the real one, and
 // takes it for a repeat. The keys that are then written are in order, and have their identity.
 func TestAKeyThatOnlyThePlanSeesChangedLosesNoRecord(t *testing.T) {
-	key := func(id int, rest []byte) string { return string(integer(id)) + string(rest) }
-	zeros := make([]byte, 5)
-	invisible := le.AppendUint32([]byte{1}, crc32c.Checksum([]byte{1})^crc32c.Checksum([]byte{0})) // to a CRC
-	file := model{key(1, zeros): {1}, key(2, zeros): {2}, key(3, zeros): {3}}.bytes(t, Options{})
+	before, _ := keyAndTwin(1)
+	key, twin := keyAndTwin(2)
+	after, _ := keyAndTwin(3)
+	file := model{before: {1}, key: {2}, after: {3}}.bytes(t, Options{})
 	older := must(FromBytes(file))
-	newer := model{key(2, invisible): {4}}.run(t, Options{})
+	newer := model{twin: {4}}.run(t, Options{})
 
-	changed := file[bytes.Index(file, []byte(key(2, zeros)))+8:][:len(zeros)]
-	copy(changed, invisible)
+	changed := file[bytes.Index(file, []byte(key)):]
+	copy(changed, twin)
 	check(t, firstError(older))
 	// Progress is first told of the newer run's keys, when they are read to be written.
-	opts := MergeOptions{Workers: 1, Progress: func(int64) { clear(changed) }}
+	opts := MergeOptions{Workers: 1, Progress: func(int64) { copy(changed, key) }}
 	if _, _, err := MergeBytes(t.Context(), nil, Stack{older, newer}, opts); !errors.Is(err, envelope.ErrDamaged) {
 		t.Errorf("got %v", err)
 	}
+}
+
+// Here the plan takes the only record that should stay for one to delete, so no key is written.
+func TestAPlanThatLeavesEverythingOutIsStillChecked(t *testing.T) {
+	eachFileMerge(t, 4000, func(t *testing.T, merge fileMerge) {
+		deleted, _ := keyAndTwin(1)
+		key, twin := keyAndTwin(2)
+		file := model{key: {2}}.bytes(t, Options{})
+		// Whichever end of the stack is hashed first, Progress mends the key before its turn.
+		other := model{deleted: {1}}.run(t, Options{})
+		inputs := Stack{other, must(FromBytes(file)), other}
+
+		changed := file[sectionStart(inputs[1], keysSection):]
+		copy(changed, twin)
+		check(t, firstError(inputs[1]))
+		opts := MergeOptions{
+			Delete:   [][]byte{[]byte(deleted), []byte(twin)},
+			Workers:  1,
+			Progress: func(int64) { copy(changed, key) },
+		}
+		merge.failsAndLeavesNothing(t.Context(), t, inputs, opts, envelope.ErrDamaged)
+	})
 }
 
 func TestAFileOverwrittenDuringAMergeIsNeverSealed(t *testing.T) {

@@ -13,9 +13,11 @@ import (
 )
 
 // MergeSplit is [Merge] into runs of at most about size bytes, in key order. name gives the
-// path of run 0, 1 and so on, and is called once for each. Read as a stack, the runs hold
-// what one Merge would. None is empty, so there may be no runs at all, and a record that is
-// longer than size gets a run to itself. The cuts do not depend on the workers.
+// path of run 0, 1 and so on. It is called once for each, in order, on the caller's goroutine.
+//
+// Read as a stack, the runs hold what one Merge would. None is empty, so there may be no runs
+// at all. A record that is longer than size gets a run to itself. The cuts do not depend on
+// the workers.
 //
 // No run is published before all are written and the inputs' identities hold. After an
 // error there is none, unless it is [envelope.ErrNotDurable], which comes with all receipts.
@@ -56,9 +58,9 @@ func MergeSplit(ctx context.Context, name func(i int) string, size int64, inputs
 	return outputs.publish(ctx, opts.Workers)
 }
 
-// planOneRun plans the records of the next run. It takes from the inputs what would fit if
-// every record stayed. If those that are left out leave over an eighth of the run free, it
-// does so again.
+// planOneRun plans the records of the next run. Only the plan shows which records stay, and it
+// cannot be taken back. So each step takes what would fit if every record stayed, and steps
+// follow until the run is seven eighths full, or the next key's records might not fit.
 func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 	for !c.done {
 		isEmpty := m.Planned.Keys.Count == 0
@@ -70,7 +72,7 @@ func planOneRun(m *merge.Merger, c *cutter, size int64) error {
 		if err != nil {
 			return err
 		}
-		if !isEmpty && next.size > room {
+		if !isEmpty && next.size > room { // an empty run takes one key, however long its records
 			return nil
 		}
 		if err := m.Plan(next.key); err != nil {

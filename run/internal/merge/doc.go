@@ -2,7 +2,8 @@
 //
 // It works in two stages. The plan reads the keys and decides the order of the
 // output, and so its size. Emitting then moves bytes in that order, straight to
-// their final place, and compares nothing.
+// their final place, and compares no keys. A split merge goes through both stages once for
+// each run that it writes.
 //
 // # Terms
 //
@@ -39,8 +40,18 @@
 //
 // # Checks
 //
-// Every byte is read into the merge's own memory and checked there. The plan leaves out the
-// SHA-256 of its copy of the keys, and a fingerprint shows that it is the same as the copy
-// which is hashed and written. No input is trusted to be in order: a tile checks its keys,
-// and that they follow those of the tile before.
+// Every byte is read into the merge's own memory, and its CRC is checked there. To hash a
+// copy is to check it against the input's identity too. The caller learns the verdict on
+// those after the last Emit, and seals nothing before. Not every copy is hashed:
+//
+//   - Values, directories and tombstones are, each time that they are read. So are the keys
+//     that Emit reads.
+//   - The plan's keys are not, to save time. The plan keeps a fingerprint of each tile's keys,
+//     and Emit compares it with that of its own copy, even if it writes none of them (plan.go).
+//   - The index, and the keys that are sampled and searched, are not. They only propose cuts.
+//     A wrong cut between partitions puts keys out of order, which is seen. A cut at an end of
+//     the plan is confirmed with the hashed keys on both sides of it (partition.go).
+//
+// No input is trusted to be in order. A tile checks that its keys rise, and that they follow
+// those of the tile before, which may be in another partition or an earlier Emit.
 package merge

@@ -88,7 +88,8 @@ func (w *worker) openUpTo(ends []offsets) {
 	}
 }
 
-// emitTile reads a tile again, and writes it in the order of the plan.
+// emitTile reads a tile again, and writes it in the order of the plan. It is needed even if no
+// record stays, as only the fingerprint shows that the plan left out the right ones.
 func (m *Merger) emitTile(w *worker, t *plannedTile) error {
 	if err := m.ctx.Err(); err != nil {
 		return err

@@ -66,7 +66,7 @@ func (e *Eraser) Unmatched(yield func(key []byte) bool) {
 // that. The tile's keys are loaded, and order has the slots that nothing hides.
 func (t *tile) markErased(order []uint16) {
 	newest := &t.portions[0]
-	e := t.inputs[newest.input].eraser
+	e := t.readers[newest.input].eraser
 	if e == nil || e.matched == nil {
 		return
 	}

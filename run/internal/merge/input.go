@@ -11,26 +11,26 @@ import (
 	"github.com/crc32c/crc32c/run/internal/index"
 )
 
-// An Input is sorted records. Its readers check all that they hand out.
+// An Input is sorted records. All its readers check the CRCs of what they hand out.
 type Input struct {
 	Keys, Values *column.Column
 	Tombstones   column.Section // a bit for each record, or empty
 	RequestSize  int            // the least read that suits its source
 
-	// Index and SearchKeys, which is Keys as lookups read it, find where to cut the input.
-	// The merge does not trust what they say.
+	// Index and SearchKeys find where to cut the input. SearchKeys is the same column as Keys,
+	// read as a lookup does. Neither hashes, so the merge does not trust what they say.
 	Index      *index.Index
 	SearchKeys *column.Column
 
-	// UnhashedKeys is set if the readers above hash what they read. It reads the bytes of
-	// Keys for the plan, and checks only their CRCs.
+	// UnhashedKeys is set if Keys, Values and Tombstones hash what they read, for the input's
+	// identity. It gives the plan the bytes of Keys without that cost.
 	UnhashedKeys io.ReaderAt
 
 	// Cancelled is records to treat as if the input did not have them.
 	Cancelled Bitmap
 
 	eraser   *Eraser        // set if the records only hide older ones, and are never written
-	planKeys *column.Column // Keys, as the plan reads it
+	planKeys *column.Column // Keys itself, or Keys through UnhashedKeys
 	longRead int            // see chooseLongRead
 }
 
@@ -106,19 +106,22 @@ func (m *Merger) prepareInputs() error {
 		}
 	}
 	err := parallel.For(m.ctx, len(m.workers), len(short), func(_, i int) error { return hold(short[i]) })
+	if err != nil {
+		return err
+	}
 
 	for j := range m.inputs {
 		in := &m.inputs[j]
 		in.planKeys = in.Keys
 		switch data := in.Keys.Data; {
-		case isHeld(&data):
+		case isHeld(&data): // one checked copy serves searches, the plan and Emit
 			in.SearchKeys = in.Keys
 		case in.isHashed():
 			data.Reader = in.UnhashedKeys
 			in.planKeys = in.Keys.Through(data, in.Keys.Directory)
 		}
 	}
-	return err
+	return nil
 }
 
 // hold reads all of a section, which is read from memory from then on.

@@ -97,7 +97,7 @@ func (m *Merger) dropPlan() {
 	m.Planned = derived.Summary{}
 }
 
-// each does tasks 0 to n-1 in parallel.
+// each does tasks 0 to n-1 in parallel, and lends each a worker.
 func (m *Merger) each(n int, task func(w *worker, i int) error) error {
 	return parallel.For(m.ctx, len(m.workers), n, func(number, i int) error {
 		if m.workers[number] == nil {
@@ -107,14 +107,14 @@ func (m *Merger) each(n int, task func(w *worker, i int) error) error {
 	})
 }
 
-// Plan adds the records that are left before the key to, or all of them if to is nil.
-// The key is not before that of the last call, nor before [Options.From].
+// Plan extends the plan up to but not including the key to, or to the end if to is nil.
+// If that would take it back over a record, the error is [ErrInconsistent].
 func (m *Merger) Plan(to []byte) error {
 	end, err := m.locateEnd(to)
 	if err != nil {
 		return err
 	}
-	added, err := m.cut(m.next, end)
+	added, err := m.divide(m.next, end)
 	if err != nil {
 		return err
 	}
@@ -141,6 +141,7 @@ func (m *Merger) Emit(out Output) error {
 	if err := emit(out); err != nil {
 		return err
 	}
+	// Each partition has checked the order of its own keys. What is left is the order between them.
 	for i := range m.partitions {
 		if err := m.emitted.extend(m.partitions[i].keys); err != nil {
 			return err

@@ -119,7 +119,7 @@ func (s *sorter) loadLists(r *round, picks *picks) bool {
 		}
 		s.prefetcher.step()
 		p := &s.portions[s.owners[some.from]]
-		if cancelled := s.inputs[p.input].Cancelled; cancelled != nil {
+		if cancelled := s.readers[p.input].Cancelled; cancelled != nil {
 			list = without(list, cancelled, p.first+int64(some.from-int(p.slot)))
 		}
 		at = r.addList(at, len(list))

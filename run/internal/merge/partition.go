@@ -66,8 +66,8 @@ const (
 	leastSamples        = 48
 )
 
-// cut divides the records from start up to end into partitions of about as many each.
-func (m *Merger) cut(start, end position) ([]partition, error) {
+// divide cuts the records from start up to end into partitions of about equal length.
+func (m *Merger) divide(start, end position) ([]partition, error) {
 	cuts := []position{start}
 	if count := m.countPartitions(start, end); count > 1 {
 		samples, err := m.sample(start, end, max(count*samplesPerPartition, leastSamples))
@@ -116,8 +116,9 @@ func (m *Merger) countPartitions(start, end position) int {
 	return int(min(workers*perWorker, records/(4*leastPortion)))
 }
 
-// sample returns n keys in order. The inputs are taken as one list, with a sample from
-// each nth of it. Their places within those vary, so that like inputs give unlike keys.
+// sample returns n keys in order. It lays the inputs end to end, and takes one key from each
+// of n equal strides. The place within a stride varies, or else inputs with much the same
+// keys would all give the same samples.
 func (m *Merger) sample(start, end position, n int) ([][]byte, error) {
 	var records int64
 	for j := range m.inputs {
@@ -166,8 +167,8 @@ func (m *Merger) locate(keys [][]byte, search func(*Input, []byte) (int64, error
 	return slices.Collect(slices.Chunk(position(ordinals), len(m.inputs))), err
 }
 
-// search returns the first record whose key is not before key. If it errs between two
-// partitions, their keys do not follow one another, and the merge sees that.
+// search returns the first record whose key is not before key. A wrong index can mislead it.
+// Between partitions that loses no record, and if it puts keys out of order, Emit sees that.
 func (in *Input) search(key []byte) (int64, error) {
 	lo, hi, err := in.Index.Narrow(key)
 	if err != nil {
@@ -180,8 +181,8 @@ func (in *Input) search(key []byte) (int64, error) {
 	return i, err
 }
 
-// searchAndConfirm is search for an end of the merge, where an error would lose records
-// unseen. It checks the answer against the keys on both sides of it.
+// searchAndConfirm is search for an end of the plan, where a wrong answer would lose records
+// unseen. It checks the answer against the hashed keys on both sides of it.
 func (in *Input) searchAndConfirm(key []byte) (int64, error) {
 	found, err := in.search(key)
 	if err != nil {

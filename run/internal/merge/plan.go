@@ -38,8 +38,8 @@ func (m *Merger) planPartition(w *worker, p *partition) error {
 	})
 }
 
-// fingerprint returns a seeded hash of the keys that are loaded, or zero if the plan and
-// Emit check them alike.
+// fingerprint returns a seeded hash of the keys that are loaded. It returns zero if none is
+// needed, as the plan reads all of them through the same readers as Emit.
 //
 // The plan checks only the CRCs of its copy of the keys, and Emit's copy is the one that is
 // checked against the identity. Equal fingerprints show that the two are the same. They

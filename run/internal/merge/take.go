@@ -75,8 +75,8 @@ func (w *worker) lookAhead() (more bool, err error) {
 	return active > 0, nil
 }
 
-// takeTile makes the worker's tile from the keys ahead: all of them up to the least
-// one behind which an input has more.
+// takeTile makes the worker's tile from the keys ahead. An input with more keys than those
+// might have any key after its last one ahead, so the tile ends at the lowest such last key.
 func (w *worker) takeTile() {
 	var limiting *reader
 	var limit []byte

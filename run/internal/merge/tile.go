@@ -33,7 +33,7 @@ const slack = fence * headSize
 
 // A tile is the records that a worker has in hand. It loads one column of them at a time.
 type tile struct {
-	inputs   []reader
+	readers  []reader  // one for each input, oldest first
 	portions []portion // in the order of their slots
 	slots    int
 
@@ -106,7 +106,7 @@ func (t *tile) loadKinds() error {
 	clear(t.kinds)
 	for i := range t.portions {
 		p := &t.portions[i]
-		r := &t.inputs[p.input]
+		r := &t.readers[p.input]
 		kinds := t.kinds[p.slot:p.end()]
 		if r.eraser != nil {
 			fill(kinds, erasure)
@@ -156,9 +156,9 @@ const maxFixedWidth = 1 << 15
 
 // commonWidth returns the width that column c has in all portions, or else [column.Varied].
 func (t *tile) commonWidth(c int) int {
-	width := t.inputs[t.portions[0].input].columns[c].Width
+	width := t.readers[t.portions[0].input].columns[c].Width
 	for i := range t.portions {
-		if t.inputs[t.portions[i].input].columns[c].Width != width {
+		if t.readers[t.portions[i].input].columns[c].Width != width {
 			return column.Varied
 		}
 	}
@@ -179,7 +179,7 @@ func (t *tile) loadBounds(c int) (size int64, err error) {
 	t.starts = resize(t.starts, len(t.portions))
 	for k := range t.portions {
 		p := &t.portions[k]
-		start, end, err := t.loadPortionBounds(p, &t.inputs[p.input].columns[c], size)
+		start, end, err := t.loadPortionBounds(p, &t.readers[p.input].columns[c], size)
 		if err != nil {
 			return 0, err
 		}
@@ -226,7 +226,7 @@ func (t *tile) loadItems(c int, dst []byte) error {
 	for k := range t.portions {
 		p := &t.portions[k]
 		content := dst[t.items.Offset(int(p.slot)):t.items.Offset(p.end())]
-		window := &t.inputs[p.input].columns[c].Window
+		window := &t.readers[p.input].columns[c].Window
 		if err := window.Read(content, t.starts[k]); err != nil {
 			return err
 		}

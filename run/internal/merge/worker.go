@@ -40,10 +40,9 @@ func (r *reader) expect(c int, end int64, size int) {
 
 // A worker is the memory of one goroutine.
 type worker struct {
-	readers []reader // oldest first
-	tile             // the one in hand
-	sorter  sorter
-	out     writer
+	tile   // the one in hand, with the readers that it is taken from
+	sorter sorter
+	out    writer
 }
 
 // Workers are reused because the first touch of fresh memory stalls every core.
@@ -55,7 +54,6 @@ func newWorker(inputs []Input) *worker {
 	for j := range inputs {
 		w.readers[j].Input = &inputs[j]
 	}
-	w.inputs = w.readers
 	return w
 }
 

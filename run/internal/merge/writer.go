@@ -61,7 +61,8 @@ func (w *writer) position() offsets {
 	return offsets{keys: w.sinks[keys].position(), values: w.sinks[values].position()}
 }
 
-// write writes the given slots of a tile, whose keys are loaded, and its kinds if it needs them.
+// write writes the given slots of a tile. Its keys must be loaded, and so must its kinds if
+// one of those slots is a tombstone.
 func (w *writer) write(t *tile, order []uint16) error {
 	if len(order) == 0 {
 		return nil
@@ -211,7 +212,7 @@ func (w *writer) copyStretches(t *tile, order []uint16) error {
 		}
 		rest = rest[n:]
 
-		window := &t.inputs[p.input].columns[values].Window
+		window := &t.readers[p.input].columns[values].Window
 		shift := t.starts[owner] - t.offset(int(p.slot))
 		if err := w.copyStretch(window, t.offset(slot)+shift, t.offset(slot+n)+shift); err != nil {
 			return err
