@@ -90,7 +90,7 @@ func TestAKeyThatOnlyThePlanSeesChangedLosesNoRecord(t *testing.T) {
 	older := must(FromBytes(file))
 	newer := model{twin: {4}}.run(t, Options{})
 
-	changed := file[bytes.Index(file, []byte(key)):]
+	changed := file[sectionStart(older, keysSection)+int64(len(before)):]
 	copy(changed, twin)
 	check(t, firstError(older))
 	// Progress is first told of the newer run's keys, when they are read to be written.
