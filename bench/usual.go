@@ -27,6 +27,40 @@ var usualGroups = []string{
 	"portable/purego/few",
 	"portable/386/few",
 	"portable/wasm/few",
+
+	"envelope/memory/64KiB",
+	"envelope/memory/16MiB",
+	"envelope/read/in-cache",
+	"envelope/read/requests",
+	"envelope/command/seal/64KiB",
+	"envelope/command/seal/16MiB",
+	"envelope/command/verify/16MiB",
+	"envelope/recovery/repair/16MiB",
+
+	"run/merge/random16/inputs=8",
+	"run/scheduled/0-6",
+	"run/file/16",
+	"run/file/0-512",
+	"run/write/0-6",
+	"run/split/128MiB",
+	"run/stack/get/paths",
+	"run/stack/scan/paths",
+	"run/level",
+	"run/backward/random16",
+	"run/find",
+	"run/object-store/read",
+	"run/command/hex",
+
+	"command/sum/1GiB",
+	"command/sum/20000x4KiB",
+	"command/sum/tiny",
+
+	"kafka/segment/16KiB",
+	"kafka/folder/small",
+	"kafka/search/pairs",
+	"kafka/salvage",
+	"kafka/verify/72B",
+	"kafka/stamp/16KiB",
 }
 
 // exactly returns an expression that matches the given names and no others.
