@@ -28,8 +28,9 @@ func commandRows(r *report.Report) {
 			return rows(shell{g, dir, command})
 		}))
 	}
-	add("hex", func(sh shell) error { return sh.textRows(workload.Random16, "hex", "%x\t%x\n") })
-	add("paths", func(sh shell) error { return sh.textRows(workload.Paths, "text", "%s\t%x\n") })
+	add("small", func(sh shell) error { return sh.textRows(100_000, workload.Random16, "hex", "%x\t%x\n") })
+	add("hex", func(sh shell) error { return sh.textRows(1_000_000, workload.Random16, "hex", "%x\t%x\n") })
+	add("paths", func(sh shell) error { return sh.textRows(1_000_000, workload.Paths, "text", "%s\t%x\n") })
 	if !proc.Installed("time") {
 		r.Group("run/command/memory", func(g *report.Group) error { g.Skip("peak memory needs GNU time"); return nil })
 		return
@@ -60,8 +61,8 @@ func (sh shell) write(name string, fill func(io.Writer)) error {
 }
 
 // textRows build a run from shuffled lines, and dump it.
-func (sh shell) textRows(keys workload.Keys, encoding, layout string) error {
-	w := workload.Stack{Keys: keys, Values: workload.Fixed, Inputs: 1, Records: 1_000_000}
+func (sh shell) textRows(records int, keys workload.Keys, encoding, layout string) error {
+	w := workload.Stack{Keys: keys, Values: workload.Fixed, Inputs: 1, Records: records}
 	var lines []string
 	_ = w.Deal(func(_ int, key, value []byte) error { // never fails
 		lines = append(lines, fmt.Sprintf(layout, key, value))
@@ -85,7 +86,7 @@ func (sh shell) textRows(keys workload.Keys, encoding, layout string) error {
 			Check: func() error { return errors.Join(check(" -j 1"), check("")) },
 		}
 	}
-	row := scaling("`run build`, a million lines with "+keys.Words, build)
+	row := scaling(fmt.Sprintf("`run build`, %d lines with %s", records, keys.Words), build)
 	sh.Compare(row)
 	if proc.Installed("sort") && proc.Installed("env") {
 		sort := []string{"env", "LC_ALL=C", "sort", "-S", "256M", "text"}
