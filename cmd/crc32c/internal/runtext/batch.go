@@ -6,9 +6,10 @@ import (
 	"github.com/crc32c/crc32c/run"
 )
 
-// A batch is full at either of these.
+// A batch is full at either of these. With a quarter of the bytes, two workers spent
+// so long waiting for their turn at the cursor that they were no faster than one.
 const (
-	batchBytes   = 128 << 10
+	batchBytes   = 512 << 10
 	batchRecords = 16 << 10
 )
 
