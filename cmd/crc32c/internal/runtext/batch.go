@@ -1,6 +1,7 @@
 package runtext
 
 import (
+	"math"
 	"sync"
 
 	"github.com/crc32c/crc32c/run"
@@ -27,7 +28,20 @@ type shape struct {
 	tombstone bool
 }
 
-var spareBatches = sync.Pool{New: func() any { return new(batch) }}
+// A batch starts with room for all that it may get, as growing would leave garbage.
+// What it never uses costs no memory.
+var spareBatches = sync.Pool{New: func() any {
+	const (
+		mostData         = batchBytes + math.MaxUint16 + longValue // one record past full
+		mostTextOfByte   = len(`\x00`)
+		mostTextOfRecord = len("\\N\t\\N\n")
+	)
+	return &batch{
+		data:   make([]byte, 0, mostData),
+		shapes: make([]shape, 0, batchRecords),
+		text:   make([]byte, 0, mostData*mostTextOfByte+batchRecords*mostTextOfRecord),
+	}
+}}
 
 func newBatch() *batch {
 	b := spareBatches.Get().(*batch)
