@@ -18,7 +18,7 @@ var usualGroups = []string{
 	"crc/copy/size=262144/align=0",
 	"crc/chain/size=15",
 	"crc/combine/len=1000",
-	"crc/at/size=4194304",
+	"crc/at/size=536870912",
 	"crc32/size=100",
 	"kernel/sse42/size=65536",
 	"kernel/pclmul/size=65536",
