@@ -65,11 +65,11 @@ func TestPublishedChecksumOfAGibibyte(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow under emulation")
 	}
-	piece := bytes.Repeat([]byte("abcdefghbcdefghicdefghijdefghijkefghijklfghijklmghijklmnhijklmno"), 4096)
+	chunk := bytes.Repeat([]byte("abcdefghbcdefghicdefghijdefghijkefghijklfghijklmghijklmnhijklmno"), 4096)
 	eachKernel(t, func(t *testing.T) {
 		var crc uint32
 		for range 4096 {
-			crc = Update(crc, piece)
+			crc = Update(crc, chunk)
 		}
 		if crc != 0x0dcd03c6 {
 			t.Errorf("got %08x", crc)

@@ -71,8 +71,8 @@ func searchRows(g *report.Group) error {
 		}{{"List the damage, with every block overwritten by ", sealed}, {"Search for a lost trailer through ", sealed[:n]}} {
 			g.On(report.OneCore, func() error {
 				start := time.Now()
-				remains := envelope.Copy{Reader: bytes.NewReader(damage.file), Size: int64(len(damage.file))}
-				list, err := envelope.ListDamage(context.Background(), remains, envelope.PassOptions{})
+				damaged := envelope.Copy{Reader: bytes.NewReader(damage.file), Size: int64(len(damage.file))}
+				list, err := envelope.ListDamage(context.Background(), damaged, envelope.PassOptions{})
 				g.Limit(damage.job+filling.name, time.Since(start).Seconds()/(n/1e9), 1, "s/GB")
 				return errors.Join(err, report.Equal(list.Count > 0, true))
 			})

@@ -54,7 +54,10 @@ var subjects = []subject{
 }
 
 // plainFold has only carry-less multiplies, and enough rows to keep them busy, as ISA-L has.
-var plainFold = shapes.Trial{"Long.Rows=8", "Long.Ring=8", "Long.Words=0", "Long.Near=0", "Long.Far=0"}
+// It has no middle loop, which would be larger and so be modelled in its place.
+var plainFold = shapes.Trial{
+	"Middle.From=0", "Long.From=1409", "Long.Rows=8", "Long.Ring=8", "Long.Words=0", "Long.Near=0", "Long.Far=0",
+}
 
 func (s subject) withoutFloors() subject {
 	s.cores = slices.Clone(s.cores)
